@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/contend/contend/internal/compare"
+	"github.com/contend/contend/internal/config"
+	"github.com/contend/contend/internal/judge"
+	"github.com/contend/contend/internal/render"
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/runstore"
+	"github.com/contend/contend/internal/sampler"
+)
+
+const compareHelp = `Compare runs the benchmarks of two revisions in interleaved slices, over many
+code layouts, and says of each whether it is slower, faster, the same, or
+inconclusive. Your files and your repository are never changed.
+
+NEW is the working tree unless named. OLD is HEAD if the tree has changes, and
+otherwise the merge base with the default branch; 'main...' asks for a merge
+base too. Packages default to '.'.
+
+Flags take one dash or two. Whatever follows -args goes to the test binary.
+Defaults can be kept in .contend.toml: see 'contend help config'.
+
+Exit status: 1 if anything is worse, 2 if a build or benchmark failed.`
+
+const compareExamples = `  contend compare                          your uncommitted changes, in this package
+  contend compare main... ./...            your whole branch
+  contend compare v1.2.0..v1.3.0 -bench Get -cpu 1,4
+  contend compare --old-bench Mutex --new-bench Atomic
+  contend compare --new-env GOGC=400`
+
+func (a *app) compareCommand() *cobra.Command {
+	var opts compare.Options
+	cmd := &cobra.Command{
+		Use:               "compare [OLD[..NEW]] [packages]",
+		Short:             "Tell whether a change made benchmarks slower",
+		Long:              compareHelp,
+		Example:           compareExamples,
+		Annotations:       map[string]string{takesTestArgs: "yes"},
+		ValidArgsFunction: completeRevisions,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	compareFlags(flags, &opts)
+	output := outputFlags(cmd)
+	goTestFlags(flags, &opts.Settings)
+	flags.BoolVar(&output.All, "benchmem", false, "")
+	cobra.CheckErr(flags.MarkHidden("benchmem"))
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if opts.Dir, err = os.Getwd(); err != nil {
+			return err
+		}
+		if flags.Changed("bench") && flags.Changed("old-bench") {
+			return errors.New("--old-bench and --new-bench choose the benchmarks; leave out --bench")
+		}
+		opts.Args, opts.Settings.Args = args, a.testArgs
+		opts.RerunFlags, opts.Warnings = repeatedFlags(flags), ignoredFlags(flags)
+		if err := applyConfig(flags, &opts); err != nil {
+			return err
+		}
+		opts.Settings.BuildFlags = buildFlags(flags)
+		if short, _ := flags.GetBool("short"); short {
+			opts.Settings.Args = append([]string{"-test.short"}, opts.Settings.Args...)
+		}
+		return a.measure(cmd, opts, *output, func(opts compare.Options) (*result.Compare, error) {
+			return compare.Run(cmd.Context(), opts)
+		})
+	}
+	return cmd
+}
+
+func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
+	flags.StringVar(&opts.Bench, "bench", "", "run only benchmarks that match `regexp`, as in go test")
+	flags.StringVar(&opts.Skip, "skip", "", "leave out benchmarks that match `regexp`")
+	flags.Var(newParsed(&opts.CPU, "list", "", parseNumbers), "cpu", "compare at each of these GOMAXPROCS values, as in 1,2,4")
+	flags.Var(durationValue(&opts.Budget, compare.DefaultBudget), "budget", "running time for one benchmark, set-up included")
+	flags.Var(durationValue(&opts.Total, compare.DefaultTotal), "total", "time for the whole run, builds included")
+	flags.Var(newParsed(&opts.Policy.Threshold, "percent", "1%", judge.ParseThreshold), "threshold", "the smallest change that counts")
+	flags.BoolVar(&opts.Strict, "strict", false, "exit 1 on inconclusive and out-of-time benchmarks too")
+	flags.BoolVar(&opts.List, "list", false, "show what would run, and measure nothing")
+	flags.BoolVar(&opts.Force, "force", false, "measure packages that are identical on both sides")
+	for _, side := range sampler.Sides {
+		flags.StringVar(&opts.SideBench[side], side.String()+"-bench", "", "the `benchmark` on the "+side.String()+" side, to compare two of one tree")
+	}
+	for _, side := range sampler.Sides {
+		flags.StringArrayVar(&opts.SideEnv[side], side.String()+"-env", nil, "a `NAME=VALUE` setting for the "+side.String()+" side; may be repeated")
+	}
+	flags.Var(newParsed(&opts.Settings.Pin, "list", "", parseNumbers), "pin", "bind benchmarks to these CPUs, as in 2,3 or 0-3 (Linux)")
+	flags.Var(durationValue(&opts.Slice, sampler.DefaultSlice), "slice", "length of one slice; raise it to catch very rare costs")
+	flags.Var(durationValue(&opts.Timeout, 0), "timeout", "call a benchmark hung after this long (default 30s, or 1.5 budgets)")
+	flags.Uint64Var(&opts.Seed, "seed", 0, "seed for layouts and order (default random)")
+	outFlag(flags, opts)
+}
+
+func outFlag(flags *pflag.FlagSet, opts *compare.Options) {
+	flags.StringVar(&opts.Out, "out", "", "save the run in this `folder` instead of the cache folder")
+}
+
+// applyConfig fills in the flags that were not given.
+func applyConfig(flags *pflag.FlagSet, opts *compare.Options) error {
+	file, err := config.Find(opts.Dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(file.Defaults)) {
+		// A benchmark that is asked for by name is not left out by a default.
+		byName := name == "skip" && flags.Changed("old-bench")
+		if value := file.Defaults[name]; !flags.Changed(name) && !byName {
+			if err := flags.Lookup(name).Value.Set(value); err != nil {
+				return fmt.Errorf("%s: %s = %q: %w", file.Path, name, value, err)
+			}
+		}
+	}
+	opts.Policy.Units, opts.Policy.Benchmarks = file.Units, file.Benchmarks
+	return nil
+}
+
+// measure does what compare and demo share: it completes the options, draws
+// progress, and shows the result.
+func (a *app) measure(cmd *cobra.Command, opts compare.Options, output render.Options, run func(compare.Options) (*result.Compare, error)) (err error) {
+	if opts.Store, err = runstore.Default(); err != nil {
+		return err
+	}
+	if !cmd.Flags().Changed("seed") {
+		opts.Seed = uint64(rand.Uint32()) // exact even where JSON numbers are floats
+	}
+	opts.Record = runstore.Record{Command: cmd.Name(), Version: version(), Args: a.args, Flags: map[string]string{}}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if _, repeated := f.Value.(pflag.SliceValue); !repeated && !f.Hidden && f.Name != "help" && f.Name != "seed" {
+			opts.Record.Flags[f.Name] = f.Value.String()
+		}
+	})
+	bar := newProgress()
+	opts.Progress = bar.update
+	res, err := run(opts)
+	bar.clear()
+	if res == nil {
+		return err
+	}
+	return errors.Join(err, a.show(res, output))
+}
+
+// repeatedFlags lists the given flags that say how to build, run and judge, as
+// opposed to what to select, how long to take, and where to write.
+func repeatedFlags(flags *pflag.FlagSet) []string {
+	own := []string{"bench", "skip", "cpu", "old-bench", "new-bench", "budget", "total", "seed", "list", "out", "format", "all", "benchmem", "short"}
+	var words []string
+	flags.Visit(func(f *pflag.Flag) {
+		if slices.Contains(own, f.Name) || slices.Contains(withoutEffect, f.Name) {
+			return
+		}
+		values := []string{f.Value.String()}
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if f.NoOptDefVal == value && value != "" {
+				words = append(words, "--"+f.Name)
+			} else {
+				words = append(words, "--"+f.Name+"="+value)
+			}
+		}
+	})
+	return words
+}

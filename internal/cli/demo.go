@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/contend/contend/internal/compare"
+	"github.com/contend/contend/internal/demo"
+	"github.com/contend/contend/internal/judge"
+	"github.com/contend/contend/internal/render"
+	"github.com/contend/contend/internal/result"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run compare on a small built-in repository",
+		Args:  cobra.NoArgs,
+	}
+	opts := compare.Options{Policy: judge.Policy{Threshold: judge.DefaultThreshold}}
+	output := outputFlags(cmd)
+	outFlag(cmd.Flags(), &opts)
+	keep := cmd.Flags().String("keep", "", "unpack the repository into this `folder` and leave it there")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if output.Format == render.Text {
+			fmt.Fprintf(os.Stderr, "%s\n\n$ contend compare\n", demo.Story())
+		}
+		return a.measure(cmd, opts, *output, func(opts compare.Options) (*result.Compare, error) {
+			return demo.Run(cmd.Context(), *keep, opts)
+		})
+	}
+	return cmd
+}

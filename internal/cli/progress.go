@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/rivo/uniseg"
+	"golang.org/x/term"
+
+	"github.com/contend/contend/internal/compare"
+	"github.com/contend/contend/internal/render"
+)
+
+const (
+	barWidth = 20
+	// A log gets a line now and then, so that CI does not think the job is stuck.
+	logEvery = 30 * time.Second
+)
+
+// A progress display is drawn only when a job reports, never by a ticker: a
+// terminal that repaints during a slice is noise in the measurement.
+type progress struct {
+	out   io.Writer
+	width int // zero if out is not a terminal
+
+	logged time.Duration
+	done   float64
+}
+
+func newProgress() *progress {
+	p := &progress{out: os.Stderr}
+	if isTerminal(os.Stderr) {
+		if p.width, _, _ = term.GetSize(int(os.Stderr.Fd())); p.width <= 0 {
+			p.width = 80
+		}
+	}
+	return p
+}
+
+func (p *progress) update(e compare.Event) {
+	status := render.Duration(e.Elapsed)
+	if e.Left > 0 {
+		status += ", at most about " + render.Duration(e.Left) + " left"
+		// The estimate moves both ways; the bar should not.
+		p.done = max(p.done, float64(e.Elapsed)/float64(e.Elapsed+e.Left))
+	}
+	status += ": " + render.Line(e.Doing)
+	if p.width == 0 {
+		if e.Elapsed-p.logged >= logEvery {
+			p.logged = e.Elapsed
+			_, _ = fmt.Fprintln(p.out, status)
+		}
+		return
+	}
+	filled := int(p.done * barWidth)
+	line := strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled) + " " + status
+	_, _ = fmt.Fprint(p.out, "\r"+truncate(line, p.width-1)+"\x1b[K")
+}
+
+func (p *progress) clear() {
+	if p.width > 0 {
+		_, _ = fmt.Fprint(p.out, "\r\x1b[K")
+	}
+}
+
+func truncate(line string, width int) string {
+	for clusters := uniseg.NewGraphemes(line); clusters.Next(); {
+		if width -= clusters.Width(); width < 0 {
+			from, _ := clusters.Positions()
+			return line[:from]
+		}
+	}
+	return line
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/contend/contend/internal/runstore"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report [RUN]",
+		Short: "Print a saved run again, the latest by default",
+		Long: `Report prints a saved run in any format, without measuring again.
+It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short.`,
+		Example: "  contend report --all\n  contend report ./run --format markdown",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	output := outputFlags(cmd)
+	strict := cmd.Flags().Bool("strict", false, "exit 1 on inconclusive and out-of-time benchmarks too")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		store, err := runstore.Default()
+		if err != nil {
+			return err
+		}
+		record, err := store.Open(append(args, "")[0])
+		if err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("strict") {
+			record.Compare.Strict = *strict
+		}
+		return a.show(record.Compare, *output)
+	}
+	return cmd
+}

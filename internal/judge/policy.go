@@ -1,0 +1,77 @@
+package judge
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/contend/contend/internal/benchname"
+	"github.com/contend/contend/internal/result"
+)
+
+// A Policy is the user's say in how benchmarks are judged. Later overrides win
+// over earlier ones, and those for benchmarks over those for units.
+type Policy struct {
+	Threshold  float64
+	Units      []UnitOverride
+	Benchmarks []BenchmarkOverride
+}
+
+// A UnitOverride changes the rule of matching units. Unset fields change nothing.
+type UnitOverride struct {
+	Match     *regexp.Regexp
+	Better    result.Direction
+	Gates     *bool
+	Threshold *float64
+}
+
+// A BenchmarkOverride changes the rules of matching benchmarks. An unset
+// Package or Match matches all.
+type BenchmarkOverride struct {
+	Package    *regexp.Regexp
+	Match      benchname.Pattern
+	ReportOnly bool
+	Threshold  *float64
+}
+
+// Rule returns the rule for one unit of a benchmark, given by its full name.
+func (p Policy) Rule(pkg, benchmark, unit string) Rule {
+	rule := DefaultRule(unit)
+	rule.Threshold = p.Threshold
+	for _, o := range p.Units {
+		if !o.Match.MatchString(unit) {
+			continue
+		}
+		if o.Better != "" {
+			rule.Better = o.Better
+		}
+		override(&rule.Gates, o.Gates)
+		override(&rule.Threshold, o.Threshold)
+	}
+	for _, o := range p.Benchmarks {
+		if (o.Package == nil || o.Package.MatchString(pkg)) && (o.Match == nil || o.Match.Matches(benchmark)) {
+			rule.Gates = rule.Gates && !o.ReportOnly
+			override(&rule.Threshold, o.Threshold)
+		}
+	}
+	return rule
+}
+
+func override[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+// ParseThreshold reads a percentage as a fraction. It insists on the percent
+// sign, because a bare 0.5 could mean half a percent or fifty.
+func ParseThreshold(text string) (float64, error) {
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !(percent >= 0) || math.IsInf(percent, 0) || !isPercent && percent != 0 {
+		return 0, fmt.Errorf("%q is not a threshold; write a percentage such as 5%%", text)
+	}
+	return percent / 100, nil
+}

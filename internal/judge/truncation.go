@@ -1,0 +1,82 @@
+package judge
+
+import (
+	"math"
+
+	"github.com/contend/contend/internal/result"
+)
+
+const (
+	// wholeStep is the unrounded difference that confirms a printed step of one.
+	wholeStep = 0.9
+
+	// countResolution is the relative error granted to an unrounded count,
+	// which is taken once and includes the runtime's own allocations.
+	countResolution = 0.015
+
+	// corroboration is the change in bytes that proves a step in allocations.
+	corroboration = 0.10
+)
+
+// allowForTruncation revisits differences of at most one. go test rounds B/op
+// and allocs/op down, so 0.999 against 1.000 prints as 0 against 1.
+func (a *Assessment) allowForTruncation(ev Evidence, rule Rule, l look) {
+	if a.Verdict == result.Same || math.Abs(l.estimate.Value) > 1 {
+		return
+	}
+	if rule.Unit == result.UnitBytes {
+		a.dismissOneByte(l)
+		return
+	}
+	switch {
+	case !a.Verdict.IsChange():
+	case ev.Unrounded == nil:
+		a.Rounded = true
+		a.Verdict, a.Low, a.High = result.Inconclusive, math.NaN(), math.NaN()
+		if a.Need == Nothing {
+			a.Need = UnroundedCount
+		}
+	default:
+		a.unround(rule, *ev.Unrounded)
+	}
+}
+
+// dismissOneByte calls a difference that is within go test's resolution none.
+func (a *Assessment) dismissOneByte(l look) {
+	if math.Abs(l.estimate.Value)+l.estimate.Margin(finalAlpha) >= 2 {
+		a.Verdict = result.Inconclusive
+		a.Low, a.High = math.NaN(), math.NaN()
+		return
+	}
+	a.Verdict, a.Interval, a.Suspect = result.Same, Interval{}, false
+	if a.Need == ShortBlock && a.N >= FirstLook {
+		a.Need = Nothing
+	}
+}
+
+func (a *Assessment) unround(rule Rule, difference float64) {
+	grew := a.Change > 0
+	if !grew {
+		difference = -difference
+	}
+	if difference >= wholeStep {
+		return
+	}
+	if difference = max(difference, 0); grew {
+		a.New = max(a.New, 1)
+		a.Old = a.New - difference
+	} else {
+		a.Old = max(a.Old, 1)
+		a.New = a.Old - difference
+	}
+	change := a.New/a.Old - 1
+	a.Interval = Interval{change, change - countResolution, change + countResolution}
+	a.Verdict = rule.Verdict(a.Interval)
+}
+
+// Corroborate returns the step in allocations if the change in bytes already
+// shows that it is real, which saves counting them.
+func Corroborate(allocs, bytes Assessment) (step float64, ok bool) {
+	step = math.Copysign(1, allocs.Change)
+	return step, bytes.Verdict.IsChange() && bytes.Change*step >= corroboration
+}

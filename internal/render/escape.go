@@ -1,0 +1,56 @@
+package render
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Line makes text safe to print on one line of a terminal: control characters,
+// which could move the cursor or reorder the line, are spelled out.
+func Line(text string) string {
+	var out strings.Builder
+	for _, r := range strings.ToValidUTF8(text, "\uFFFD") {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Lines is Line for text that has several, with all but the first indented.
+func Lines(text, indent string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
+	for i, line := range lines {
+		lines[i] = Line(strings.TrimRight(line, "\r"))
+	}
+	return strings.Join(lines, "\n"+indent)
+}
+
+// The zero-width space keeps GitHub from notifying @name or linking #1.
+var markdownEscaper = strings.NewReplacer(
+	"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@&#8203;", "#", "#&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
+	`\`, "&#92;", "|", `\|`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "$", `\$`,
+)
+
+func markdownText(text string) string { return markdownEscaper.Replace(Line(text)) }
+
+// markdownBlock fences text with more backticks than it holds in a row.
+func markdownBlock(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + "\n" + Lines(text, "") + "\n" + fence + "\n"
+}
+
+// csvText keeps a spreadsheet from running a cell as a formula.
+func csvText(text string) string {
+	text = Line(text)
+	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.ContainsRune("=+-@", rune(trimmed[0])) {
+		return "'" + text
+	}
+	return text
+}

@@ -1,0 +1,68 @@
+// Package render writes a result as text, Markdown, JSON or CSV. Names and
+// output come from users' code, so every format escapes them in its own way.
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/contend/contend/internal/result"
+)
+
+// A Format is a way of writing results.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	Markdown Format = "markdown"
+	JSON     Format = "json"
+	CSV      Format = "csv"
+)
+
+// Formats lists every format.
+var Formats = []Format{Text, Markdown, JSON, CSV}
+
+// ParseFormat checks a format's name.
+func ParseFormat(name string) (Format, error) {
+	if name == "md" {
+		return Markdown, nil
+	}
+	if !slices.Contains(Formats, Format(name)) {
+		return "", fmt.Errorf("there is no format %q; choose text, markdown, json or csv", name)
+	}
+	return Format(name), nil
+}
+
+// Options say how to write.
+type Options struct {
+	Format Format
+	Color  bool
+	// All shows the rows that text and Markdown would fold away.
+	All bool
+}
+
+// Compare writes the result of compare or demo.
+func Compare(w io.Writer, res *result.Compare, opts Options) error {
+	switch opts.Format {
+	case JSON:
+		return writeJSON(w, res)
+	case CSV:
+		return compareCSV(w, res)
+	case Markdown:
+		_, err := io.WriteString(w, compareMarkdown(res, opts))
+		return err
+	default:
+		_, err := io.WriteString(w, compareText(res, opts))
+		return err
+	}
+}
+
+func writeJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,149 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/contend/contend/internal/result"
+)
+
+// A style is an ANSI graphic rendition.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "1;31"
+	green  style = "32"
+	yellow style = "33"
+)
+
+var verdictStyles = map[result.Verdict]style{result.Worse: red, result.Better: green, result.Inconclusive: yellow}
+
+// A page is text for a terminal. Everything written to it is escaped.
+type page struct {
+	strings.Builder
+	color bool
+}
+
+func (p *page) paint(s style, escaped string) string {
+	if !p.color || s == plain {
+		return escaped
+	}
+	return "\x1b[" + string(s) + "m" + escaped + "\x1b[0m"
+}
+
+func (p *page) line(s style, text string) { p.WriteString(p.paint(s, Line(text)) + "\n") }
+
+// gap starts a paragraph.
+func (p *page) gap() {
+	if p.Len() > 0 {
+		p.WriteByte('\n')
+	}
+}
+
+type cell struct {
+	text  string
+	style style
+	right bool
+}
+
+// table aligns cells by their width on screen.
+func (p *page) table(rows [][]cell) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i].text = Line(row[i].text)
+			widths[i] = max(widths[i], uniseg.StringWidth(row[i].text))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, c := range row {
+			text, pad := p.paint(c.style, c.text), strings.Repeat(" ", widths[i]-uniseg.StringWidth(c.text))
+			if c.right {
+				text, pad = pad+text, ""
+			}
+			line.WriteString("  " + text + pad + " ")
+		}
+		p.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	}
+}
+
+func (p *page) failures(failures []result.Failure) {
+	for _, f := range failures {
+		headline, output, _ := strings.Cut(f.Message, "\n")
+		p.gap()
+		p.line(red, headline)
+		if output != "" {
+			p.WriteString("    " + Lines(output, "    ") + "\n")
+		}
+	}
+}
+
+func compareText(res *result.Compare, opts Options) string {
+	p := &page{color: opts.Color}
+	p.line(bold, heading(res))
+	for _, group := range groupBy(res.Planned, func(id result.ID) string { return id.Package }) {
+		p.gap()
+		p.line(plain, group[0].Package)
+		for _, id := range group {
+			p.line(plain, "  "+name(id))
+		}
+	}
+	shown, folded := split(entries(res.Comparisons), opts.All)
+	for _, group := range byPackage(shown) {
+		p.gap()
+		p.line(plain, group[0].Package)
+		p.table(comparisonCells(group, opts.All))
+	}
+	if len(folded) > 0 {
+		p.gap()
+		p.line(faint, "Not shown: "+strings.Join(tally(folded), ", ")+". See them with: contend report --all")
+	}
+	for i, r := range remarks(shown) {
+		if i == 0 {
+			p.gap()
+		}
+		p.line(plain, r.text)
+		if r.rerun != "" {
+			p.line(faint, "  "+r.rerun)
+		}
+	}
+	p.failures(res.Failures)
+	for i, line := range unmeasuredLines(res.Unmeasured, opts.All || res.Listed) {
+		if i == 0 {
+			p.gap()
+			p.line(plain, "Not measured")
+		}
+		p.line(plain, "  "+line)
+	}
+	p.gap()
+	p.WriteString(p.paint(bold, Line(summary(res))))
+	if res.Folder != "" {
+		fmt.Fprintf(p, " Took %s; saved in %s", duration(res.Seconds), Line(res.Folder))
+	}
+	p.WriteByte('\n')
+	return p.String()
+}
+
+func comparisonCells(group []entry, all bool) [][]cell {
+	rows := [][]cell{{
+		{"BENCHMARK", faint, false}, {"OLD", faint, true}, {"NEW", faint, true}, {"CHANGE", faint, false}, {"VERDICT", faint, false},
+	}}
+	for _, e := range group {
+		for _, c := range e.visible(all) {
+			rows = append(rows, []cell{
+				{text: e.label(c, "  ")},
+				{text: quantity(c.Old.Center, c.Unit), right: true},
+				{text: quantity(c.New.Center, c.Unit), right: true},
+				{text: change(c)},
+				{text: verdict(c), style: verdictStyles[c.Verdict]},
+			})
+		}
+	}
+	return rows
+}

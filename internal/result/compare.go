@@ -1,0 +1,134 @@
+package result
+
+import "slices"
+
+// A Verdict says how the new side stands against the old.
+type Verdict string
+
+// The four verdicts.
+const (
+	Worse        Verdict = "worse"
+	Better       Verdict = "better"
+	Same         Verdict = "same"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// IsChange reports whether v claims a difference.
+func (v Verdict) IsChange() bool { return v == Worse || v == Better }
+
+// A Direction says which way a unit improves.
+type Direction string
+
+// The two directions.
+const (
+	Lower  Direction = "lower"
+	Higher Direction = "higher"
+)
+
+// The units that every Go benchmark can report.
+const (
+	UnitTime   = "ns/op"
+	UnitBytes  = "B/op"
+	UnitAllocs = "allocs/op"
+)
+
+// An ID names one benchmark at one GOMAXPROCS.
+type ID struct {
+	Package   string `json:"package"`
+	Benchmark string `json:"benchmark"` // no Benchmark prefix, no -N suffix
+	Procs     int    `json:"procs"`     // 0 where it never ran
+}
+
+// A Summary describes one side of a comparison.
+type Summary struct {
+	Center float64 `json:"center"`
+	N      int     `json:"n"` // independent samples
+}
+
+// A Comparison judges one unit of one benchmark.
+type Comparison struct {
+	ID
+	OldBenchmark string   `json:"old_benchmark,omitempty"` // where it differs from Benchmark
+	Unit         string   `json:"unit"`
+	Old          *Summary `json:"old"`
+	New          *Summary `json:"new"`
+
+	// Change and its interval are fractions of the old center: 0.05 is +5%.
+	Change     *float64 `json:"change"`
+	Low        *float64 `json:"low"`
+	High       *float64 `json:"high"`
+	Confidence float64  `json:"confidence"`
+
+	Verdict   Verdict   `json:"verdict"`
+	Better    Direction `json:"better"`
+	Threshold float64   `json:"threshold"`
+	Gates     bool      `json:"gates"`
+
+	Reason        string    `json:"reason,omitempty"`         // why it is inconclusive
+	SettleSeconds float64   `json:"settle_seconds,omitempty"` // the budget likely to settle it
+	Notes         []string  `json:"notes,omitempty"`
+	Rerun         string    `json:"rerun,omitempty"`
+	Seconds       float64   `json:"seconds,omitempty"` // spent running this benchmark
+	Findings      []Finding `json:"findings"`
+}
+
+// A Reason says why a benchmark was not measured.
+type Reason string
+
+// The reasons for not measuring.
+const (
+	Identical Reason = "identical"
+	New       Reason = "new"
+	Removed   Reason = "removed"
+	Skipped   Reason = "skipped"
+	OutOfTime Reason = "out-of-time"
+)
+
+// Unmeasured is a benchmark, or a whole package or module, that has no comparison.
+type Unmeasured struct {
+	ID
+	Reason Reason `json:"reason"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// A Side describes what stood on one side of a comparison.
+type Side struct {
+	Label     string   `json:"label"`
+	Commit    string   `json:"commit,omitempty"` // empty for the working tree
+	Why       string   `json:"why,omitempty"`    // how a default was chosen
+	Env       []string `json:"env,omitempty"`
+	Benchmark string   `json:"benchmark,omitempty"`
+	Go        string   `json:"go,omitempty"`
+}
+
+// Compare is the result of compare and demo.
+type Compare struct {
+	Header
+	Old         Side         `json:"old"`
+	New         Side         `json:"new"`
+	Strict      bool         `json:"strict,omitempty"`
+	Comparisons []Comparison `json:"comparisons"`
+	Unmeasured  []Unmeasured `json:"unmeasured"`
+
+	// Listed marks a run that stopped at naming the Planned benchmarks.
+	Listed  bool `json:"listed,omitempty"`
+	Planned []ID `json:"planned,omitempty"`
+}
+
+// Outcome applies the gate.
+func (c *Compare) Outcome() Outcome {
+	ranOut := slices.ContainsFunc(c.Unmeasured, func(u Unmeasured) bool { return u.Reason == OutOfTime })
+	if c.Incomplete || len(c.Failures) > 0 || ranOut && len(c.Comparisons)+len(c.Planned) == 0 {
+		return NotDone
+	}
+	if c.Command == "demo" {
+		return Passed // its regression is the point
+	}
+	fails := func(row Comparison) bool {
+		return row.Gates && (row.Verdict == Worse || c.Strict && row.Verdict == Inconclusive)
+	}
+	if slices.ContainsFunc(c.Comparisons, fails) || c.Strict && ranOut {
+		return GateFailed
+	}
+	return Passed
+}

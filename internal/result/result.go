@@ -1,0 +1,64 @@
+// Package result holds the plain types that commands produce. Their JSON form
+// is a public contract: fields may be added, never removed or renamed.
+package result
+
+import "math"
+
+// Format is the version of the JSON output and of the run folder.
+const Format = 1
+
+// Header opens the result of every command.
+type Header struct {
+	Format   int       `json:"format"`
+	Command  string    `json:"command"`
+	Warnings []string  `json:"warnings"`
+	Failures []Failure `json:"failures"`
+
+	// Incomplete marks a run that was interrupted or killed.
+	Incomplete bool    `json:"incomplete,omitempty"`
+	Seconds    float64 `json:"seconds,omitempty"`
+	Folder     string  `json:"folder,omitempty"`
+}
+
+// NewHeader returns a header whose lists encode as [] rather than null.
+func NewHeader(command string) Header {
+	return Header{Format: Format, Command: command, Warnings: []string{}, Failures: []Failure{}}
+}
+
+// A Failure is a build or benchmark that did not work.
+type Failure struct {
+	Package   string `json:"package"`
+	Benchmark string `json:"benchmark"` // empty for a whole package
+	Side      string `json:"side"`
+	Message   string `json:"message"` // one line, then the program's output
+}
+
+// A Finding names the cause of a cost at a line of code.
+type Finding struct {
+	Package   string `json:"package"`
+	Benchmark string `json:"benchmark"`
+	Cause     string `json:"cause"`
+	Function  string `json:"function"`
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Evidence  string `json:"evidence"`
+	Remedy    string `json:"remedy"`
+}
+
+// Number is x where it is finite and nil otherwise, as JSON requires.
+func Number(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}
+
+// An Outcome is what a result means for a script.
+type Outcome int
+
+// Outcomes, each with the value of its exit status.
+const (
+	Passed     Outcome = 0
+	GateFailed Outcome = 1
+	NotDone    Outcome = 2
+)

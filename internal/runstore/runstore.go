@@ -1,0 +1,168 @@
+// Package runstore keeps a run's folder: it writes as the run goes, so that a
+// killed run still opens, and it reads back every format that was ever saved.
+package runstore
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/rogpeppe/go-internal/robustio"
+
+	"github.com/contend/contend/internal/result"
+)
+
+// The files of a run folder.
+const (
+	RecordFile = "run.json"
+	OldFile    = "old.txt"
+	NewFile    = "new.txt"
+	SlicesFile = "slices.txt"
+)
+
+// A Record is the content of run.json.
+type Record struct {
+	Format  int       `json:"format"`
+	Command string    `json:"command"`
+	Version string    `json:"version"` // of contend
+	Started time.Time `json:"started"`
+	Args    []string  `json:"args"`
+	// Flags holds the value that each flag had, defaults included.
+	Flags   map[string]string `json:"flags"`
+	Seed    uint64            `json:"seed"`
+	Machine Machine           `json:"machine"`
+
+	// Compare holds the revisions and toolchains as well as the verdicts.
+	Compare *result.Compare `json:"compare,omitempty"`
+}
+
+// A Machine is where a run was taken.
+type Machine struct {
+	OS    string `json:"os"`
+	Arch  string `json:"arch"`
+	CPU   string `json:"cpu,omitempty"`
+	Cores int    `json:"cores"`
+}
+
+// ThisMachine describes the machine, given its processor's name.
+func ThisMachine(cpu string) Machine {
+	return Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpu, Cores: runtime.NumCPU()}
+}
+
+// A Store is the folder that holds runs and scratch space by default.
+type Store struct{ Dir string }
+
+// Default is $CONTEND_CACHE, or else a folder under the user's cache folder.
+func Default() (Store, error) {
+	dir := os.Getenv("CONTEND_CACHE")
+	if dir == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return Store{}, fmt.Errorf("%w; set CONTEND_CACHE to a folder that contend may use", err)
+		}
+		dir = filepath.Join(cache, "contend")
+	}
+	dir, err := filepath.Abs(dir)
+	return Store{dir}, err
+}
+
+// Scratch is where copies of source trees and binaries go.
+func (s Store) Scratch() string { return filepath.Join(s.Dir, "work") }
+
+func (s Store) runs() string   { return filepath.Join(s.Dir, "runs") }
+func (s Store) latest() string { return filepath.Join(s.Dir, "latest") }
+
+// A Folder is a run being written.
+type Folder struct{ Dir string }
+
+// CheckFree reports early what Create would refuse later.
+func CheckFree(dir string) error {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is a file; give --out a folder", dir)
+	}
+	for _, name := range []string{RecordFile, OldFile, NewFile, SlicesFile} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return errTaken(dir, name)
+		}
+	}
+	return nil
+}
+
+func errTaken(dir, name string) error {
+	return fmt.Errorf("%s already holds %s, which would be lost; remove it, or give --out another folder", dir, name)
+}
+
+// Create claims dir for a run, or a new folder in the store if dir is empty.
+func (s Store) Create(dir string, started time.Time) (*Folder, error) {
+	err := os.MkdirAll(s.runs(), 0o700)
+	if err != nil {
+		return nil, err
+	}
+	if dir == "" {
+		dir, err = os.MkdirTemp(s.runs(), started.Format("20060102-150405-"))
+	} else if err = CheckFree(dir); err == nil {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	// Of two runs given the same folder, only one can create this file.
+	claim, err := os.OpenFile(filepath.Join(dir, SlicesFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, errTaken(dir, SlicesFile)
+	} else if err != nil {
+		return nil, err
+	}
+	return &Folder{dir}, claim.Close()
+}
+
+// MarkLatest makes a folder the one that Open finds by default.
+func (s Store) MarkLatest(f *Folder) error { return replace(s.latest(), []byte(f.Dir)) }
+
+// Save writes run.json.
+func (f *Folder) Save(record *Record) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(record); err != nil {
+		return err
+	}
+	return f.Write(RecordFile, data.Bytes())
+}
+
+// Write replaces a file in one step, so that a reader never sees half of it.
+func (f *Folder) Write(name string, data []byte) error {
+	return replace(filepath.Join(f.Dir, name), data)
+}
+
+// Append adds to a file.
+func (f *Folder) Append(name string, data []byte) error {
+	file, err := os.OpenFile(filepath.Join(f.Dir, name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
+
+func replace(path string, data []byte) error {
+	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	err := os.WriteFile(draft, data, 0o666)
+	if err == nil {
+		err = robustio.Rename(draft, path)
+	}
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
+}

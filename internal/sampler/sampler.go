@@ -1,0 +1,180 @@
+// Package sampler interleaves the two sides of many trials within a budget.
+//
+// Noise drifts over seconds, so the sides run in slices that are milliseconds
+// apart, in random order. Each round rearranges what the sides are made of
+// (for benchmarks, the code layout) and takes one block of pairs from every
+// trial that deserves time.
+package sampler
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+// A Side is one of the two things compared.
+type Side int
+
+// The two sides.
+const (
+	Old Side = iota
+	New
+)
+
+// Sides lists both sides, for ranging.
+var Sides = [2]Side{Old, New}
+
+func (s Side) String() string { return [2]string{"old", "new"}[s] }
+
+// A Slice asks for one run of one side.
+type Slice struct {
+	Side Side
+	N    int
+
+	// Time, if set, is about how long N operations take. It is offered to a
+	// subject that measures better when it is run for a time.
+	Time time.Duration
+
+	// CountAllocs asks for Sample.Allocs.
+	CountAllocs bool
+}
+
+// A Reading is one figure that a subject reported.
+type Reading struct {
+	Unit  string
+	Value float64
+}
+
+// A Sample is the outcome of one slice.
+type Sample struct {
+	N        int
+	Wall     time.Duration // set-up included
+	Timed    time.Duration // on the subject's own timer; zero if unknown
+	Readings []Reading
+	Allocs   uint64 // of the whole run, unrounded; zero if unknown
+}
+
+// Value returns the reading in a unit.
+func (s Sample) Value(unit string) (float64, bool) {
+	for _, r := range s.Readings {
+		if r.Unit == unit {
+			return r.Value, true
+		}
+	}
+	return 0, false
+}
+
+// A Subject is a source of samples.
+type Subject interface {
+	Run(ctx context.Context, slice Slice) (Sample, error)
+}
+
+// A Stage is the set-up that several trials share. Only one is arranged at a
+// time, and never while a slice runs.
+type Stage interface {
+	// Arrange draws a new random instance of both sides.
+	Arrange(ctx context.Context, seed int64) error
+	// Clear frees what Arrange made.
+	Clear()
+}
+
+// DefaultSlice is the usual length of a short slice.
+const DefaultSlice = 10 * time.Millisecond
+
+// Options bound a run.
+type Options struct {
+	Budget   time.Duration // running time of one trial
+	Deadline time.Time     // of the whole run
+	Slice    time.Duration // DefaultSlice if zero
+	Seed     uint64
+
+	// Now is the clock; time.Now if nil.
+	Now func() time.Time
+	// Taken, if set, sees each block as it is taken.
+	Taken func(*Trial, Batch)
+	// Progress, if set, is called between blocks, with an estimate of the time left.
+	Progress func(next *Trial, left time.Duration)
+}
+
+// A Batch is the raw content of one block.
+type Batch struct {
+	Layout int64
+	Long   bool
+	Pairs  [][2]Sample
+}
+
+type runner struct {
+	Options
+	rng    *rand.Rand
+	trials []*Trial
+
+	arrangeCost map[Stage]time.Duration
+}
+
+// Run samples the trials until each is settled, fails or has used its budget,
+// the deadline comes, or ctx ends. The trials hold what was measured.
+func Run(ctx context.Context, trials []*Trial, opts Options) {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	if opts.Slice == 0 {
+		opts.Slice = DefaultSlice
+	}
+	r := &runner{
+		Options:     opts,
+		rng:         rand.New(rand.NewPCG(opts.Seed, 0)),
+		trials:      trials,
+		arrangeCost: map[Stage]time.Duration{},
+	}
+	for _, t := range trials {
+		t.begin(len(trials), opts)
+	}
+	for ctx.Err() == nil {
+		chosen := r.choose()
+		if len(chosen) == 0 {
+			return
+		}
+		r.round(ctx, chosen)
+	}
+}
+
+func (r *runner) left() time.Duration { return r.Deadline.Sub(r.Now()) }
+
+// round takes one block from each chosen trial, a stage at a time.
+func (r *runner) round(ctx context.Context, chosen []*Trial) {
+	var stages []Stage
+	byStage := map[Stage][]*Trial{}
+	for _, t := range chosen {
+		if byStage[t.Stage] == nil {
+			stages = append(stages, t.Stage)
+		}
+		byStage[t.Stage] = append(byStage[t.Stage], t)
+	}
+	pairLimit, timeLeft := r.pairLimit(chosen), r.forecast()
+	expected := r.Now().Add(timeLeft)
+	for _, stage := range stages {
+		if ctx.Err() != nil || r.left() <= r.arrangeCost[stage] {
+			continue
+		}
+		layout := 1 + r.rng.Int64N(1<<31-1) // zero would mean no shuffle
+		start := r.Now()
+		err := stage.Arrange(ctx, layout)
+		r.arrangeCost[stage] = r.Now().Sub(start)
+		for _, t := range byStage[stage] {
+			if ctx.Err() != nil {
+				break
+			}
+			if err != nil {
+				t.Err = err
+				continue
+			}
+			if r.Progress != nil {
+				r.Progress(t, expected.Sub(r.Now()))
+			}
+			if stepErr := r.step(ctx, t, layout, pairLimit); ctx.Err() == nil {
+				t.Err = stepErr
+			}
+		}
+		stage.Clear()
+	}
+}

@@ -1,0 +1,179 @@
+package sampler
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/contend/contend/internal/judge"
+	"github.com/contend/contend/internal/result"
+)
+
+// A Trial compares the two sides of one subject.
+type Trial struct {
+	Subject Subject
+	Stage   Stage
+	Rule    func(unit string) judge.Rule
+
+	// First is a run of one operation on each side, which seeds calibration.
+	First [2]Sample
+	// TimerHides says that the subject's timer may miss work done in every
+	// operation, so that only wall time tells how long a slice is.
+	TimerHides bool
+	// PrefersTime says that fast operations should be run for a time.
+	PrefersTime bool
+
+	// Spent is the running time so far. The caller may charge for First.
+	Spent time.Duration
+	// Err is why the trial was abandoned.
+	Err error
+
+	family int
+	budget time.Duration
+	size   sizing
+
+	units    []*Unit
+	need     judge.Need
+	suspect  bool
+	blocks   [2]int           // short, long
+	blockFee [2]time.Duration // what the latest block of each kind took
+	counted  bool             // allocations were counted, or could not be
+	drained  bool             // the budget is used up
+}
+
+// A Unit is what is known about one figure of a trial.
+type Unit struct {
+	Rule judge.Rule
+	judge.Assessment
+
+	evidence judge.Evidence
+}
+
+// Blocks returns the series that the verdict rests on.
+func (u *Unit) Blocks() []judge.Block {
+	if u.OnLong {
+		return u.evidence.Long
+	}
+	return u.evidence.Short
+}
+
+const (
+	short = 0
+	long  = 1
+)
+
+func (t *Trial) begin(family int, opts Options) {
+	t.family, t.budget, t.need = family, opts.Budget, judge.ShortBlock
+	t.size = newSizing(t, opts)
+}
+
+// Done reports whether the trial will get no more time.
+func (t *Trial) Done() bool { return t.Err != nil || t.drained || t.need == judge.Nothing }
+
+// Drained reports whether the trial stopped at its own budget.
+func (t *Trial) Drained() bool { return t.drained }
+
+// Results judges each unit as if time had run out now.
+func (t *Trial) Results() []Unit {
+	units := make([]Unit, len(t.units))
+	for i, u := range t.units {
+		units[i] = *u
+		if t.need != judge.Nothing {
+			units[i].Assessment = judge.Assess(u.evidence, u.Rule, true)
+		}
+	}
+	return units
+}
+
+// BudgetFor projects the budget that would give a unit the blocks it needs.
+func (t *Trial) BudgetFor(u Unit) time.Duration {
+	kind := short
+	if u.OnLong {
+		kind = long
+	}
+	perBlock := max(t.blockFee[kind], t.blockCost(kind))
+	return t.Spent + time.Duration(max(u.Needed, judge.FirstLook, u.N+1)-u.N)*perBlock
+}
+
+// add files a batch under each unit that both sides reported, and reassesses.
+func (t *Trial) add(batch Batch) {
+	for _, reading := range batch.Pairs[0][New].Readings {
+		pairs := pairsIn(batch, reading.Unit)
+		u := t.unit(reading.Unit)
+		if len(pairs) == 0 || u == nil && batch.Long {
+			continue
+		}
+		if u == nil {
+			u = &Unit{Rule: t.Rule(reading.Unit)}
+			u.Rule.Family = t.family
+			t.units = append(t.units, u)
+		}
+		if batch.Long {
+			u.evidence.Long = append(u.evidence.Long, judge.NewBlock(pairs))
+		} else {
+			u.evidence.Short = append(u.evidence.Short, judge.NewBlock(pairs))
+			u.evidence.LongEnough = t.size.longEnough()
+		}
+	}
+	t.assess()
+}
+
+func pairsIn(batch Batch, unit string) []judge.Pair {
+	var pairs []judge.Pair
+	for _, p := range batch.Pairs {
+		before, okOld := p[Old].Value(unit)
+		after, okNew := p[New].Value(unit)
+		if sum := before + after; okOld && okNew && !math.IsNaN(sum) && !math.IsInf(sum, 0) {
+			pairs = append(pairs, judge.Pair{Old: before, New: after})
+		}
+	}
+	return pairs
+}
+
+func (t *Trial) unit(name string) *Unit {
+	if i := slices.IndexFunc(t.units, func(u *Unit) bool { return u.Rule.Unit == name }); i >= 0 {
+		return t.units[i]
+	}
+	return nil
+}
+
+func (t *Trial) assess() {
+	for _, u := range t.units {
+		u.Assessment = judge.Assess(u.evidence, u.Rule, false)
+	}
+	allocs, bytes := t.unit(result.UnitAllocs), t.unit(result.UnitBytes)
+	if allocs != nil && bytes != nil && allocs.Rounded {
+		if step, ok := judge.Corroborate(allocs.Assessment, bytes.Assessment); ok {
+			allocs.evidence.Unrounded = &step
+			allocs.Assessment = judge.Assess(allocs.evidence, allocs.Rule, false)
+		}
+	}
+	t.need, t.suspect = judge.Nothing, false
+	for _, u := range t.drivers() {
+		if u.Need == judge.Nothing || u.Need == judge.UnroundedCount && t.counted {
+			continue
+		}
+		t.suspect = t.suspect || u.Suspect
+		if t.need == judge.Nothing || u.Need == judge.UnroundedCount {
+			t.need = u.Need
+		}
+	}
+}
+
+// drivers are the units whose needs decide what is measured next, the leading
+// one first. Once one of them fails the gate, the others have had their turn.
+func (t *Trial) drivers() []*Unit {
+	var drivers []*Unit
+	for i, u := range t.units {
+		if i == 0 || u.Rule.Gates || u.Rule.Unit == result.UnitAllocs {
+			drivers = append(drivers, u)
+		}
+	}
+	failed := slices.ContainsFunc(drivers, func(u *Unit) bool {
+		return u.Rule.Gates && u.Verdict == result.Worse && u.Need == judge.Nothing
+	})
+	if !failed {
+		return drivers
+	}
+	return slices.DeleteFunc(drivers, func(u *Unit) bool { return u != t.units[0] && u.Need != judge.UnroundedCount })
+}

@@ -1,0 +1,84 @@
+package stats
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const (
+	// MinForInterval is the fewest values that get an interval. Two values
+	// that agree by luck would otherwise pass for certainty.
+	MinForInterval = 3
+
+	// minForTrimming keeps tiny samples whole: trimming them leaves too few
+	// values for the interval to hold its level.
+	minForTrimming = 8
+)
+
+// An Estimate is a location with its standard error.
+type Estimate struct {
+	Value  float64
+	StdErr float64
+	N      int // values behind it
+	DF     int // degrees of freedom of StdErr
+}
+
+// TrimmedMean estimates the center of xs by the 20% trimmed mean, with Yuen's
+// standard error from the winsorized variance.
+func TrimmedMean(xs []float64) Estimate {
+	n := len(xs)
+	if n == 0 {
+		return Estimate{Value: math.NaN()}
+	}
+	sorted := sortedCopy(xs)
+	cut := trimCount(n)
+	kept := sorted[cut : n-cut]
+	est := Estimate{Value: stat.Mean(kept, nil), N: n, DF: len(kept) - 1}
+	if n < MinForInterval {
+		return est
+	}
+	for i := range cut {
+		sorted[i], sorted[n-1-i] = kept[0], kept[len(kept)-1]
+	}
+	squares := stat.Variance(sorted, nil) * float64(n-1)
+	est.StdErr = math.Sqrt(squares / float64(len(kept)*est.DF))
+	return est
+}
+
+func trimCount(n int) int {
+	if n < minForTrimming {
+		return 0
+	}
+	return n / 5
+}
+
+// Margin is half the width of the two-sided interval that misses the truth
+// with probability alpha. It is infinite when there are too few values.
+func (e Estimate) Margin(alpha float64) float64 {
+	if e.N < MinForInterval {
+		return math.Inf(1)
+	}
+	if e.StdErr == 0 {
+		return 0
+	}
+	return e.StdErr * distuv.StudentsT{Sigma: 1, Nu: float64(e.DF)}.Quantile(1-alpha/2)
+}
+
+// NeededFor projects how many values in all would shrink the margin to want,
+// if further values vary as these did. It gives up at limit.
+func (e Estimate) NeededFor(want, alpha float64, limit int) int {
+	n := max(e.N+1, MinForInterval)
+	for ; n < limit; n += max(1, n/3) {
+		projected := Estimate{
+			StdErr: e.StdErr * math.Sqrt(float64(e.N)/float64(n)),
+			N:      n,
+			DF:     n - 2*trimCount(n) - 1,
+		}
+		if projected.Margin(alpha) <= want {
+			break
+		}
+	}
+	return min(n, limit)
+}
