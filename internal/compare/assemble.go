@@ -153,8 +153,8 @@ func (j *job) comparison(ctx context.Context, b *benchmark, u sampler.Unit) resu
 	c := result.Comparison{
 		ID:         b.ID,
 		Unit:       u.Rule.Unit,
-		Old:        &result.Summary{Center: u.Old, N: u.N},
-		New:        &result.Summary{Center: u.New, N: u.N},
+		Old:        &result.Summary{Center: result.Tidy(u.Old), N: u.N},
+		New:        &result.Summary{Center: result.Tidy(u.New), N: u.N},
 		Change:     result.Number(u.Change),
 		Low:        result.Number(u.Low),
 		High:       result.Number(u.High),

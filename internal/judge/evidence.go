@@ -15,22 +15,28 @@ type Pair struct{ Old, New float64 }
 type Block struct {
 	Old, New float64
 
-	logRatio float64 // NaN unless every reading is positive
-	diff     float64
-	scatter  float64 // of single pairs' log ratios
+	logRatios []float64 // nil unless every reading is positive
+	diffs     []float64
 }
 
-// NewBlock reduces at least one pair to a block.
+// NewBlock makes a block of at least one pair, in the order they were taken.
+//
+// A reading is also set against the other side's in the pairs just before and
+// after. That costs no time, and often finds a partner that met the same noise.
 func NewBlock(pairs []Pair) Block {
 	block := Block{
-		Old:      stats.Median(stats.Map(pairs, func(p Pair) float64 { return p.Old })),
-		New:      stats.Median(stats.Map(pairs, func(p Pair) float64 { return p.New })),
-		diff:     stats.Median(stats.Map(pairs, func(p Pair) float64 { return p.New - p.Old })),
-		logRatio: math.NaN(),
+		Old: stats.Median(stats.Map(pairs, func(p Pair) float64 { return p.Old })),
+		New: stats.Median(stats.Map(pairs, func(p Pair) float64 { return p.New })),
 	}
-	if !slices.ContainsFunc(pairs, func(p Pair) bool { return p.Old <= 0 || p.New <= 0 }) {
-		ratios := stats.Map(pairs, func(p Pair) float64 { return math.Log(p.New / p.Old) })
-		block.logRatio, block.scatter = stats.Median(ratios), stats.Spread(ratios)
+	positive := !slices.ContainsFunc(pairs, func(p Pair) bool { return p.Old <= 0 || p.New <= 0 })
+	for i, p := range pairs {
+		block.diffs = append(block.diffs, p.New-p.Old)
+		if !positive {
+			continue
+		}
+		for _, near := range pairs[max(i-1, 0):min(i+2, len(pairs))] {
+			block.logRatios = append(block.logRatios, math.Log(near.New/p.Old))
+		}
 	}
 	return block
 }
@@ -55,21 +61,39 @@ type scale struct {
 	base        float64 // the old center, which turns a difference into a change
 }
 
-func newScale(ev Evidence, rule Rule, basis []Block) scale {
-	undefined := func(b Block) bool { return math.IsNaN(b.logRatio) }
+func newScale(ev Evidence, rule Rule) scale {
+	undefined := func(b Block) bool { return b.logRatios == nil }
 	return scale{
 		logarithmic: !rule.truncated() && !slices.ContainsFunc(ev.Short, undefined) && !slices.ContainsFunc(ev.Long, undefined),
-		base:        math.Abs(oldCenter(basis)),
+		base:        math.Abs(oldCenter(ev.level())),
 	}
 }
 
-func (s scale) estimate(blocks []Block) stats.Estimate {
-	return stats.TrimmedMean(stats.Map(blocks, func(b Block) float64 {
-		if s.logarithmic {
-			return b.logRatio
+// level is the series that says how large the readings are. Short slices read
+// high, since a process starts cold.
+func (ev Evidence) level() []Block {
+	if len(ev.Long) > 0 {
+		return ev.Long
+	}
+	return ev.Short
+}
+
+func (s scale) effects(blocks []Block) [][]float64 {
+	clusters := make([][]float64, len(blocks))
+	for i, b := range blocks {
+		if clusters[i] = b.diffs; s.logarithmic {
+			clusters[i] = b.logRatios
 		}
-		return b.diff
-	}))
+	}
+	return clusters
+}
+
+func (s scale) estimate(blocks []Block) stats.Estimate {
+	if s.logarithmic {
+		return stats.Clustered(s.effects(blocks))
+	}
+	// Counts are full of ties, which deep trimming would take for certainty.
+	return stats.TrimmedMean(stats.Map(s.effects(blocks), stats.Median))
 }
 
 func (s scale) change(effect float64) float64 {

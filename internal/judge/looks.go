@@ -73,6 +73,14 @@ func (l look) suspect(rule Rule) bool {
 	return rule.Verdict(l.scale.interval(l.estimate, 0.05)).IsChange()
 }
 
+func (l look) worst(rule Rule) float64 {
+	likely := l.scale.interval(l.estimate, 0.05)
+	if rule.Better == result.Higher {
+		return -likely.Low
+	}
+	return likely.High
+}
+
 // settled reports whether sampling may stop here.
 func (l look) settled(rule Rule, first int) bool {
 	if l.estimate.N < first || !isLook(l.estimate.N) {
@@ -87,7 +95,7 @@ func (l look) settled(rule Rule, first int) bool {
 	if min(math.Abs(likely.Low), math.Abs(likely.High)) <= rule.Threshold {
 		return false
 	}
-	return l.estimate.N >= sharpEnough || l.estimate.Margin(l.alpha) <= 0.6*math.Abs(l.estimate.Value)
+	return l.estimate.N >= sharpEnough || l.estimate.Margin(l.alpha) <= 0.5*math.Abs(l.estimate.Value)
 }
 
 // needed projects the number of blocks at which a verdict is likely.

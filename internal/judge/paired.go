@@ -2,6 +2,7 @@ package judge
 
 import (
 	"math"
+	"slices"
 
 	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/stats"
@@ -19,17 +20,22 @@ const (
 )
 
 const (
-	// LongChecks is the number of long blocks that back every verdict.
-	LongChecks = 2
+	// longChecks is the number of long blocks that back a verdict.
+	longChecks = 2
+	// A slowdown this large is no artifact of short slices, and one long block,
+	// for the times that are shown, is enough.
+	blatant = 0.25
 
-	// patience is the number of long blocks spent on a small disagreement
-	// with the short ones before it is put down to noise.
-	patience = 8
+	// patience is the number of long blocks spent on a disagreement with the
+	// short ones before it is put down to noise.
+	patience = 6
 
-	// A gap this wide between long and short slices is never put down to noise.
-	wideGap = 0.10
-	// A gap this narrow is within what code layout does to two long blocks.
-	narrowGap = 0.04
+	// A gap between long and short slices is ignored below narrowGap, which is
+	// what code layout does to two blocks. It is looked into above wideGap,
+	// however noisy the machine, and never put down to noise above hugeGap.
+	narrowGap = 0.03
+	wideGap   = 0.12
+	hugeGap   = 0.25
 )
 
 // An Assessment is the verdict on one unit, and what to measure next.
@@ -45,21 +51,24 @@ type Assessment struct {
 	Rounded   bool // truncation hides whether the step is real
 
 	Need    Need
-	Suspect bool // it hints at a change
-	Needed  int  // blocks in all at which a verdict is likely
+	Settled bool    // short slices have nothing to add
+	Suspect bool    // it hints at a change
+	Worst   float64 // the largest change for the worse that is still plausible
+	Needed  int     // blocks in all at which a verdict is likely
 }
 
 // Assess judges evidence that has at least one short block. Pass final once
 // time has run out: the last look gets the largest share of the risk.
 func Assess(ev Evidence, rule Rule, final bool) Assessment {
-	short := take(ev.Short, newScale(ev, rule, ev.Short), rule, final)
+	sc := newScale(ev, rule)
+	short := take(ev.Short, sc, rule, final)
 	chosen, need := short, Nothing
 	if !short.settled(rule, FirstLook) {
 		need = ShortBlock
 	}
 	var onLong bool
 	if len(ev.Long) > 0 {
-		long := take(ev.Long, newScale(ev, rule, ev.Long), rule, final)
+		long := take(ev.Long, sc, rule, final)
 		if disputed(ev, rule, short, long, final) {
 			need = Nothing
 			if !long.settled(rule, stats.MinForInterval) {
@@ -70,7 +79,11 @@ func Assess(ev Evidence, rule Rule, final bool) Assessment {
 			}
 		}
 	}
-	if !ev.LongEnough && len(ev.Long) < LongChecks && len(ev.Short) >= FirstLook {
+	checks := longChecks
+	if short.verdict == result.Worse && min(math.Abs(short.Low), math.Abs(short.High)) > blatant {
+		checks = 1
+	}
+	if !ev.LongEnough && len(ev.Long) < checks && len(ev.Short) >= FirstLook {
 		need = LongBlock
 	}
 
@@ -82,13 +95,15 @@ func Assess(ev Evidence, rule Rule, final bool) Assessment {
 		OnLong:     onLong,
 		Unchecked:  !ev.LongEnough && len(ev.Long) == 0,
 		Need:       need,
-		Suspect:    chosen.suspect(rule) || short.suspect(rule) || onLong && math.Abs(chosen.Change) > 3*wideGap,
+		Settled:    short.settled(rule, FirstLook),
+		Suspect:    short.suspect(rule) || onLong && (chosen.suspect(rule) || math.Abs(chosen.Change) > hugeGap),
+		Worst:      short.worst(rule),
 		Needed:     chosen.estimate.N,
 	}
 	if a.Verdict == result.Inconclusive {
 		a.Needed = chosen.needed(rule)
 	}
-	a.Old, a.New = centers(ev, chosen, onLong)
+	a.Old, a.New = centers(ev.level(), chosen)
 	if rule.truncated() {
 		a.allowForTruncation(ev, rule, chosen)
 	}
@@ -98,32 +113,22 @@ func Assess(ev Evidence, rule Rule, final bool) Assessment {
 // disputed reports whether long slices tell another story than short ones.
 func disputed(ev Evidence, rule Rule, short, long look, final bool) bool {
 	gap := math.Abs(long.estimate.Value - short.estimate.Value)
-	if !short.scale.logarithmic {
-		// Counts and custom figures: compare changes, since both sides may
-		// shrink together as a fixed cost spreads over more operations.
-		if rule.truncated() && gap <= 1 {
-			return false
-		}
-		if short.scale.base > 0 && long.scale.base > 0 {
-			return math.Abs(long.Change-short.Change) > max(rule.sameBand(), math.Abs(short.Change)/2)
-		}
-		return gap > math.Abs(short.estimate.Value)/2
-	}
-	half := math.Abs(short.estimate.Value) / 2
-	if gap > max(half, wideGap) {
-		return true
-	}
-	// On a quiet machine a narrower gap already means something, as does one
-	// that takes away most of a change that is about to be claimed.
-	scatter := stats.Median(stats.Map(ev.Short, func(b Block) float64 { return b.scatter }))
-	tolerance := max(narrowGap, 3*scatter)
-	if short.verdict.IsChange() && !reinforces(short, long) {
-		tolerance = narrowGap * 2 / 3
-	}
-	if gap <= max(half, tolerance) {
+	if gap <= math.Abs(short.estimate.Value)/2 {
 		return false
 	}
-	return !final && long.estimate.N < patience || gap > long.estimate.Margin(0.02)
+	if !short.scale.logarithmic {
+		return gap > short.scale.effect(rule.sameBand()) && (gap > 1 || !rule.truncated())
+	}
+	scatter := stats.Spread(slices.Concat(short.scale.effects(ev.Short)...))
+	switch n := long.estimate.N; {
+	case gap <= min(max(narrowGap, 2*scatter), wideGap):
+		return false
+	case !final && n < patience:
+		return true
+	case n < stats.MinForInterval:
+		return gap > 3*scatter
+	}
+	return gap > min(long.estimate.Margin(0.05), hugeGap)
 }
 
 // reinforces reports whether long slices show a claimed change, only larger.
@@ -131,20 +136,17 @@ func reinforces(short, long look) bool {
 	return short.verdict.IsChange() && long.estimate.Value/short.estimate.Value >= 1
 }
 
-// centers takes the level from long slices, because short ones read high, and
-// the distance between the sides from the series that was judged.
-func centers(ev Evidence, chosen look, onLong bool) (before, after float64) {
-	level := ev.Long
-	if len(level) == 0 {
-		level = ev.Short
-	}
+// centers places the sides at a level, as far apart as the verdict found them.
+func centers(level []Block, chosen look) (before, after float64) {
 	if chosen.scale.logarithmic {
 		middle := math.Sqrt(oldCenter(level)) * math.Sqrt(newCenter(level))
 		step := math.Exp(chosen.estimate.Value / 2)
 		return middle / step, middle * step
 	}
-	if !onLong && chosen.verdict != result.Same {
-		level = ev.Short
+	before = oldCenter(level)
+	after = before + chosen.estimate.Value
+	if after < 0 && newCenter(level) >= 0 {
+		after = newCenter(level) // a count cannot fall below zero
 	}
-	return oldCenter(level), newCenter(level)
+	return before, after
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"math"
+	"slices"
 
 	"github.com/contend/contend/internal/result"
 )
@@ -21,7 +22,20 @@ const (
 // allowForTruncation revisits differences of at most one. go test rounds B/op
 // and allocs/op down, so 0.999 against 1.000 prints as 0 against 1.
 func (a *Assessment) allowForTruncation(ev Evidence, rule Rule, l look) {
-	if a.Verdict == result.Same || math.Abs(l.estimate.Value) > 1 {
+	if a.Verdict == result.Same {
+		return
+	}
+	resolution := 0.0
+	if rule.Unit == result.UnitBytes {
+		resolution = 1
+	}
+	if len(ev.Long) > 0 && !slices.ContainsFunc(ev.Long, func(b Block) bool { return math.Abs(b.New-b.Old) > resolution }) {
+		// Whatever short slices showed was set-up, or the runtime's own doing.
+		a.Old, a.New, a.N = oldCenter(ev.Long), newCenter(ev.Long), len(ev.Long)
+		a.Verdict, a.Interval, a.Need, a.Suspect = result.Same, Interval{}, Nothing, false
+		return
+	}
+	if math.Abs(l.estimate.Value) > 1 {
 		return
 	}
 	if rule.Unit == result.UnitBytes {
@@ -33,7 +47,7 @@ func (a *Assessment) allowForTruncation(ev Evidence, rule Rule, l look) {
 	case ev.Unrounded == nil:
 		a.Rounded = true
 		a.Verdict, a.Low, a.High = result.Inconclusive, math.NaN(), math.NaN()
-		if a.Need == Nothing {
+		if a.N >= FirstLook || a.Need == Nothing {
 			a.Need = UnroundedCount
 		}
 	default:

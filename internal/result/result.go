@@ -2,7 +2,10 @@
 // is a public contract: fields may be added, never removed or renamed.
 package result
 
-import "math"
+import (
+	"math"
+	"strconv"
+)
 
 // Format is the version of the JSON output and of the run folder.
 const Format = 1
@@ -50,7 +53,13 @@ func Number(x float64) *float64 {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return nil
 	}
-	return &x
+	return new(Tidy(x))
+}
+
+// Tidy drops the digits that only floating point put there.
+func Tidy(x float64) float64 {
+	tidy, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64)
+	return tidy
 }
 
 // An Outcome is what a result means for a script.

@@ -14,6 +14,7 @@ type rank int
 const (
 	screening  rank = iota // has not had its first look
 	confirming             // hints at a change
+	clearing               // could still hide a large regression
 	checking               // awaits its first long block
 	refining               // undecided
 )
@@ -27,7 +28,12 @@ const (
 	// most, and waits with the undecided.
 	suspectBlocks = 32
 
+	// largeRegression is what screening must rule out before time goes to finer points.
+	largeRegression = 0.10
+
 	minScreenPairs = 2
+	// briefPairs are enough for a large change, which then ends the trial early.
+	briefPairs = 4
 )
 
 func (t *Trial) rank() rank {
@@ -36,10 +42,16 @@ func (t *Trial) rank() rank {
 		return screening
 	case t.suspect && t.blocks[short] < suspectBlocks && t.blocks[long] < suspectBlocks/2:
 		return confirming
+	case t.mayBeMuchWorse() && t.blocks[short] < suspectBlocks:
+		return clearing
 	case t.need == judge.LongBlock && t.blocks[long] == 0:
 		return checking
 	}
 	return refining
+}
+
+func (t *Trial) mayBeMuchWorse() bool {
+	return len(t.units) > 0 && t.units[0].Worst > t.units[0].Rule.Threshold+largeRegression
 }
 
 // screenCost is the least time that brings a trial to its first look.
@@ -57,7 +69,7 @@ func (t *Trial) remainingCost() time.Duration {
 	if t.blocks[short] < judge.FirstLook || len(t.units) == 0 {
 		return t.budget - t.Spent
 	}
-	checks := time.Duration(max(judge.LongChecks-t.blocks[long], 0)) * t.blockCost(long)
+	checks := time.Duration(max(2-t.blocks[long], 0)) * t.blockCost(long)
 	return min(t.BudgetFor(*t.units[0])+checks, t.budget) - t.Spent
 }
 
@@ -79,10 +91,12 @@ func (r *runner) choose() []*Trial {
 	switch {
 	case len(begun) > 0:
 		return begun
-	case len(byRank[confirming]) > 0:
+	case len(byRank[confirming]) > 0 && len(byRank[screening]) > 0:
 		return byRank[confirming]
 	case len(byRank[screening]) > 0:
 		return r.cheapest(byRank[screening], screenTime, judge.FirstLook, (*Trial).screenCost)
+	case len(byRank[confirming])+len(byRank[clearing]) > 0:
+		return r.likeliest(byRank[confirming], byRank[clearing])
 	case len(byRank[checking]) > 0:
 		return byRank[checking]
 	}
@@ -92,6 +106,19 @@ func (r *runner) choose() []*Trial {
 		}
 		return t.remainingCost()
 	})
+}
+
+// likeliest adds to the suspects those that could be worst, keeping the round
+// short enough for a suspect to get the many that it needs.
+func (r *runner) likeliest(suspects, unclear []*Trial) []*Trial {
+	slices.SortStableFunc(unclear, func(a, b *Trial) int { return cmp.Compare(b.units[0].Worst, a.units[0].Worst) })
+	within := r.left() / suspectBlocks
+	for i, t := range unclear {
+		if within -= t.blockCost(short); within < 0 && i+len(suspects) > 0 {
+			return append(suspects, unclear[:i]...)
+		}
+	}
+	return append(suspects, unclear...)
 }
 
 // cheapest keeps the trials that can be served in the time, and at least one.
@@ -121,7 +148,7 @@ func (r *runner) pairLimit(chosen []*Trial) int {
 	var least time.Duration
 	for _, t := range chosen {
 		if t.rank() != screening {
-			return maxPairs
+			return r.laterPairLimit()
 		}
 		least += t.screenCost()
 	}
@@ -129,8 +156,21 @@ func (r *runner) pairLimit(chosen []*Trial) int {
 	// half of whatever is left.
 	rounds := float64(judge.FirstLook - chosen[0].blocks[short])
 	share := 0.7 * screenShare * rounds / judge.FirstLook
-	const brief = 6 // enough for a large change, which then ends the trial early
-	return int(min(max(minScreenPairs*share*float64(r.left())/float64(max(least, 1)), minScreenPairs), brief))
+	return int(min(max(minScreenPairs*share*float64(r.left())/float64(max(least, 1)), minScreenPairs), briefPairs))
+}
+
+// laterPairLimit keeps blocks brief while the time cannot serve every trial in full.
+func (r *runner) laterPairLimit() int {
+	var wanted time.Duration
+	for _, t := range r.trials {
+		if !t.Done() {
+			wanted += t.budget - t.Spent
+		}
+	}
+	if wanted > 4*r.left() {
+		return briefPairs
+	}
+	return maxPairs
 }
 
 // forecast estimates the time until all trials are done.

@@ -10,7 +10,7 @@ import (
 const (
 	// longSlice holds a cost that falls once in 200 ms, even if the machine
 	// was busy when the slice was sized.
-	longSlice = 300 * time.Millisecond
+	longSlice = 400 * time.Millisecond
 
 	// fixedCostRatio is how far a slice must outlast set-up that the subject
 	// leaves on its timer, up to go test's own default of one second.
@@ -22,6 +22,8 @@ const (
 
 	// fastOp is the cost below which a subject that prefers time is given one.
 	fastOp = 10 * time.Microsecond
+
+	fewOps = 4
 
 	maxN = 1_000_000_000 // go test's limit
 )
@@ -85,7 +87,7 @@ func (s *sizing) observe(pair [2]Sample) {
 	overhead := max(s.overhead[Old], s.overhead[New])
 	fixed := max(fixedCost(s.ramp[Old]), fixedCost(s.ramp[New]))
 	stretch := float64(min(maxStretch, s.budget/24))
-	s.target = max(float64(s.slice), min(overhead/2, float64(s.long)), min(fixedCostRatio*fixed, stretch))
+	s.target = max(float64(s.slice), min(overhead/2, float64(s.long)*3/4), min(fixedCostRatio*fixed, stretch))
 
 	n, work := float64(s.n), s.slowestOp()*float64(s.n)
 	fit := n * s.target / work
@@ -150,6 +152,11 @@ func (s *sizing) setN(n float64) { s.n = int(min(max(math.Round(n), 1), maxN)) }
 func (s *sizing) finish(n float64) {
 	s.setN(n)
 	s.calibrated = true
+	for side, ramp := range s.ramp {
+		if s.timerHides && len(ramp) > 2 {
+			s.overhead[side] = max(s.overhead[side]-2*s.perOp[side], 0)
+		}
+	}
 }
 
 // adapt follows the cost seen in a short block. It corrects a calibration
@@ -162,6 +169,9 @@ func (s *sizing) adapt(pairs [][2]Sample) {
 		perOp := median(func(x Sample) float64 { return s.work(side, x) / float64(x.N) })
 		if !s.timerHides || s.runsForTime() {
 			s.overhead[side] = median(func(x Sample) float64 { return float64(x.Wall - x.Timed) })
+		}
+		if s.timerHides && s.n <= fewOps {
+			perOp = max(perOp, s.perOp[side]) // too few to tell them from the overhead
 		}
 		s.perOp[side] = perOp
 		s.timerOp[side] = median(func(x Sample) float64 { return float64(x.Timed) / float64(x.N) })
@@ -178,7 +188,7 @@ func (s *sizing) adapt(pairs [][2]Sample) {
 func (s *sizing) slowestOp() float64 { return max(s.perOp[Old], s.perOp[New]) }
 
 // longEnough reports whether long slices would add little to the short ones.
-func (s *sizing) longEnough() bool { return s.longN(false) <= s.n*3/2 }
+func (s *sizing) longEnough() bool { return s.longN(false) <= 2*s.n }
 
 // longN sizes a long slice. A rare cost on the faster side shows only if that
 // side runs long, which no longer matters once the verdict is "worse".
@@ -186,7 +196,7 @@ func (s *sizing) longN(worse bool) int {
 	slower, faster := max(s.quietOp[Old], s.quietOp[New]), min(s.quietOp[Old], s.quietOp[New])
 	perOp := max(faster, slower/3)
 	if worse {
-		perOp = slower * 3 / 2
+		perOp = 2 * slower
 	}
 	return max(s.n, int(min(math.Ceil(float64(s.long)/max(perOp, 0.1)), maxN)))
 }

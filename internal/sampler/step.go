@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/contend/contend/internal/judge"
@@ -14,6 +15,9 @@ const (
 	blocksPerBudget = 72
 
 	maxPairs = 12
+
+	// A change this large lacks only layouts, not precision.
+	largeChange = 0.3
 
 	// A block takes at least minBlockTime, or minPairs if those take less, so
 	// that a small budget is not spent waiting for the linker.
@@ -46,7 +50,7 @@ func (t *Trial) blockCost(kind int) time.Duration {
 // nextCost predicts the least that the next step takes.
 func (t *Trial) nextCost() time.Duration {
 	switch {
-	case t.need == judge.LongBlock:
+	case t.need == judge.LongBlock && !t.putsOffLong():
 		return t.blockCost(long)
 	case t.need == judge.UnroundedCount:
 		return 3 * t.size.pairCost(t.size.n)
@@ -71,7 +75,10 @@ func (r *runner) step(ctx context.Context, t *Trial, layout int64, pairLimit int
 		return r.countAllocs(ctx, t)
 	}
 	kind, n, pairs := short, t.size.n, min(t.pairsPerBlock(), pairLimit)
-	if t.need == judge.LongBlock || r.lastChanceForLong(t) {
+	if t.blocks[short] < 2*judge.FirstLook && len(t.units) > 0 && math.Abs(t.units[0].Change) > largeChange {
+		pairs = min(pairs, briefPairs)
+	}
+	if t.need == judge.LongBlock && !t.putsOffLong() || t.lastChanceForLong() {
 		kind, n, pairs = long, t.longN(), 1
 	}
 	batch := Batch{Layout: layout, Long: kind == long}
@@ -102,8 +109,14 @@ func (r *runner) file(t *Trial, batch Batch) {
 	}
 }
 
+// putsOffLong spends scarce time on short slices until they have said what
+// they can: one long block costs as much as a whole screening.
+func (t *Trial) putsOffLong() bool {
+	return t.blocks[long] == 0 && t.rank() <= clearing && !t.units[0].Settled
+}
+
 // lastChanceForLong keeps a small budget from skipping the long check.
-func (r *runner) lastChanceForLong(t *Trial) bool {
+func (t *Trial) lastChanceForLong() bool {
 	spare := t.budget - t.Spent - t.blockCost(long)
 	return t.blocks[long] == 0 && t.blocks[short] >= judge.FirstLook/2 && !t.size.longEnough() &&
 		spare >= 0 && spare < 2*t.blockCost(short)

@@ -115,7 +115,10 @@ func (t *Trial) add(batch Batch) {
 			u.evidence.LongEnough = t.size.longEnough()
 		}
 	}
-	t.assess()
+	// Later looks all fall on multiples of four, and a long series is slow to judge.
+	if n := t.blocks[short]; batch.Long || n <= 2*judge.FirstLook || n%4 == 0 {
+		t.assess()
+	}
 }
 
 func pairsIn(batch Batch, unit string) []judge.Pair {

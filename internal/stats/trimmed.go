@@ -69,8 +69,13 @@ func (e Estimate) Margin(alpha float64) float64 {
 // NeededFor projects how many values in all would shrink the margin to want,
 // if further values vary as these did. It gives up at limit.
 func (e Estimate) NeededFor(want, alpha float64, limit int) int {
+	// The normal approximation is too hopeful, so it is a place to start.
+	shrink := e.StdErr * distuv.UnitNormal.Quantile(1-alpha/2) / want
 	n := max(e.N+1, MinForInterval)
-	for ; n < limit; n += max(1, n/3) {
+	if shrink > 1 {
+		n = max(n, int(min(float64(e.N)*shrink*shrink, float64(limit))))
+	}
+	for ; n < limit; n += max(1, n/4) {
 		projected := Estimate{
 			StdErr: e.StdErr * math.Sqrt(float64(e.N)/float64(n)),
 			N:      n,

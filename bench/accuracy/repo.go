@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+//go:embed testdata/workloads
+var workloadFiles embed.FS
+
+// makeRepo writes a repository whose last commit makes the step's change.
+func makeRepo(ctx context.Context, dir string, s step) error {
+	sources, err := fs.Sub(workloadFiles, "testdata/workloads")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(dir, sources); err != nil {
+		return err
+	}
+	if _, err := command(ctx, dir, "git", "init", "--quiet"); err != nil {
+		return err
+	}
+	for _, changed := range []bool{false, true} {
+		for name, text := range generate(s, changed) {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+				return err
+			}
+		}
+		if _, err := command(ctx, dir, "git", "add", "--all"); err != nil {
+			return err
+		}
+		commit := []string{"-c", "user.name=study", "-c", "user.email=study@example.com", "-c", "commit.gpgsign=false", "commit", "--quiet", "--message=step"}
+		if _, err := command(ctx, dir, "git", commit...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// generate writes the files that differ between steps or sides. The new side
+// also gains functions that never run, as an unrelated edit would add, so even
+// with no true change the sides differ in layout, and under every seed.
+func generate(s step, changed bool) map[string]string {
+	var change, benchmarks strings.Builder
+	fmt.Fprintf(&change, "package workloads\n\nvar Flushes = %v\n\nvar Repeats = []int{", changed && s.flushes)
+	benchmarks.WriteString("package workloads\n\nimport \"testing\"\n\n")
+	for i, w := range s.workloads {
+		repeats := baseRepeats
+		if changed {
+			repeats = w.repeats
+		}
+		fmt.Fprintf(&change, "%d, ", repeats)
+		fmt.Fprintf(&benchmarks, "func Benchmark%s(b *testing.B) { run(b, %q, Repeats[%d]) }\n", w.name, w.kind, i)
+	}
+	change.WriteString("}\n\nfunc init() {\n")
+	unused := 1
+	if changed {
+		unused += 1 + s.index%7
+	}
+	for i := range unused {
+		fmt.Fprintf(&change, "\tKernels[\"unused%d\"] = func() Kernel { return func() { println(%s0) } }\n", i, strings.Repeat("1, ", i+s.index%5))
+	}
+	change.WriteString("}\n")
+	return map[string]string{
+		"go.mod":             "module workloads\n\ngo 1.24\n",
+		"change.go":          change.String(),
+		"benchmarks_test.go": benchmarks.String(),
+	}
+}
+
+// command returns a program's standard output, also when it exits with an error.
+func command(ctx context.Context, dir, name string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, name, args...)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s %s: %w\n%s", name, strings.Join(args, " "), err, &stderr)
+	}
+	return out, err
+}
