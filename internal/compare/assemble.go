@@ -179,10 +179,10 @@ func (j *job) comparison(ctx context.Context, b *benchmark, u sampler.Unit) resu
 			c.Notes = append(c.Notes, note)
 		}
 	}
-	var budget time.Duration
 	if u.Verdict == result.Inconclusive {
 		c.Reason = whyInconclusive(ctx, b.trial, u)
-		if budget = roundBudget(b.trial.BudgetFor(u)); b.trial.Drained() {
+		budget := roundBudget(b.trial.BudgetFor(u))
+		if b.trial.Drained() {
 			budget = max(budget, roundBudget(j.Budget*3/2))
 		}
 		if u.Needed < judge.MaxProjected {
@@ -190,14 +190,9 @@ func (j *job) comparison(ctx context.Context, b *benchmark, u sampler.Unit) resu
 		}
 	}
 	if !j.NoRerun && (u.Verdict == result.Worse || u.Verdict == result.Inconclusive) {
-		c.Rerun = j.rerun(b, min(budget, maxSuggested(b.trial, j.Budget)))
+		c.Rerun = j.rerun(b, time.Duration(c.SettleSeconds)*time.Second)
 	}
 	return c
-}
-
-// maxSuggested keeps a suggested rerun within a user's patience.
-func maxSuggested(t *sampler.Trial, budget time.Duration) time.Duration {
-	return roundBudget(max(5*time.Minute, 4*budget, 8*t.Spent))
 }
 
 func whyInconclusive(ctx context.Context, t *sampler.Trial, u sampler.Unit) string {
@@ -210,7 +205,7 @@ func whyInconclusive(ctx context.Context, t *sampler.Trial, u sampler.Unit) stri
 	case math.IsNaN(resolution) || math.IsInf(resolution, 0):
 		what = "the readings vary around zero"
 	default:
-		what = fmt.Sprintf("%d layouts resolve only ±%.1f%%", u.N, 100*resolution)
+		what = fmt.Sprintf("%d layouts resolve only ±%.2g%%", u.N, min(100*resolution, 99))
 	}
 	switch {
 	case t.Drained():

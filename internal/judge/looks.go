@@ -26,7 +26,7 @@ const (
 	sharpEnough = 24
 
 	// MaxProjected caps the projected number of blocks.
-	MaxProjected = 2000
+	MaxProjected = 20_000
 )
 
 // isLook is true at 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48 and so on.
@@ -102,9 +102,10 @@ func (l look) settled(rule Rule, first int) bool {
 func (l look) needed(rule Rule) int {
 	// A margin that only just fits would settle half of all reruns.
 	const headroom = 0.8
-	size := math.Abs(l.estimate.Value)
+	// An undecided estimate is mostly noise, and a rerun will find less.
+	size := max(math.Abs(l.estimate.Value)-l.estimate.StdErr, 0)
 	blocks := MaxProjected
-	if math.Abs(l.Change) > rule.Threshold {
+	if size > l.scale.effect(rule.Threshold) {
 		blocks = l.estimate.NeededFor(headroom*size, rule.claimAlpha(true), blocks)
 	}
 	if room := l.scale.effect(rule.sameBand()) - size; room > 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -51,6 +52,20 @@ func outranks(c, current result.Comparison) bool {
 // eventful reports whether any unit of the benchmark changed.
 func (e entry) eventful() bool {
 	return slices.ContainsFunc(e.rows, func(c result.Comparison) bool { return c.Verdict.IsChange() })
+}
+
+// suspicion puts first the undecided benchmarks that came closest to "worse".
+func (e entry) suspicion() float64 {
+	switch c := e.decisive; {
+	case c.Verdict != result.Inconclusive:
+		return 0
+	case c.Change == nil || c.Low == nil || c.High == nil || *c.Low == *c.High:
+		return math.Inf(-1)
+	case c.Better == result.Higher:
+		return -*c.Change / (*c.High - *c.Low)
+	default:
+		return *c.Change / (*c.High - *c.Low)
+	}
 }
 
 // visible drops the memory rows that say nothing.
@@ -109,7 +124,9 @@ func split(all []entry, showAll bool) (shown, folded []entry) {
 	}
 	all = slices.Clone(all)
 	slices.SortStableFunc(all, func(a, b entry) int {
-		return cmp.Compare(severity(a.decisive.Verdict), severity(b.decisive.Verdict))
+		return cmp.Or(
+			cmp.Compare(severity(a.decisive.Verdict), severity(b.decisive.Verdict)),
+			cmp.Compare(b.suspicion(), a.suspicion()))
 	})
 	const leastUndecided = 5
 	undecided := 0
@@ -224,6 +241,9 @@ type remark struct {
 	rerun string
 }
 
+// longWait is a budget, in seconds, that few would spend on one benchmark.
+const longWait = 300
+
 // remarks come worst first.
 func remarks(all []entry) []remark {
 	all = slices.Clone(all)
@@ -250,6 +270,8 @@ func remarks(all []entry) []remark {
 		switch text += "."; {
 		case c.Rerun == "" && len(c.Notes) == 0 && c.Reason == "":
 			continue
+		case c.SettleSeconds > longWait:
+			text += " Settling it takes a budget of about " + duration(c.SettleSeconds) + ", a quieter machine or a higher --threshold."
 		case c.SettleSeconds > 0:
 			text += " A budget of " + duration(c.SettleSeconds) + " should settle it."
 		case c.Verdict == result.Inconclusive:

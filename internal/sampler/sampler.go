@@ -150,8 +150,10 @@ func (r *runner) round(ctx context.Context, chosen []*Trial) {
 		}
 		byStage[t.Stage] = append(byStage[t.Stage], t)
 	}
-	pairLimit, timeLeft := r.pairLimit(chosen), r.forecast()
-	expected := r.Now().Add(timeLeft)
+	pairLimit, expected := r.pairLimit(chosen), r.Now()
+	if r.Progress != nil {
+		expected = expected.Add(r.forecast())
+	}
 	for _, stage := range stages {
 		if ctx.Err() != nil || r.left() <= r.arrangeCost[stage] {
 			continue
@@ -160,6 +162,7 @@ func (r *runner) round(ctx context.Context, chosen []*Trial) {
 		start := r.Now()
 		err := stage.Arrange(ctx, layout)
 		r.arrangeCost[stage] = r.Now().Sub(start)
+		share := r.arrangeCost[stage] / time.Duration(len(byStage[stage]))
 		for _, t := range byStage[stage] {
 			if ctx.Err() != nil {
 				break
@@ -171,7 +174,7 @@ func (r *runner) round(ctx context.Context, chosen []*Trial) {
 			if r.Progress != nil {
 				r.Progress(t, expected.Sub(r.Now()))
 			}
-			if stepErr := r.step(ctx, t, layout, pairLimit); ctx.Err() == nil {
+			if stepErr := r.step(ctx, t, turn{layout, pairLimit, share}); ctx.Err() == nil {
 				t.Err = stepErr
 			}
 		}

@@ -112,9 +112,10 @@ func (r *runner) choose() []*Trial {
 // short enough for a suspect to get the many that it needs.
 func (r *runner) likeliest(suspects, unclear []*Trial) []*Trial {
 	slices.SortStableFunc(unclear, func(a, b *Trial) int { return cmp.Compare(b.units[0].Worst, a.units[0].Worst) })
-	within := r.left() / suspectBlocks
+	var planned time.Duration
 	for i, t := range unclear {
-		if within -= t.blockCost(short); within < 0 && i+len(suspects) > 0 {
+		planned += min(t.blockCost(short), briefPairs*t.size.pairCost(t.size.n))
+		if planned > max(r.left()/suspectBlocks, 4*r.arrangeCost[t.Stage]) && i+len(suspects) > 0 {
 			return append(suspects, unclear[:i]...)
 		}
 	}

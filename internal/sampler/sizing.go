@@ -91,7 +91,7 @@ func (s *sizing) observe(pair [2]Sample) {
 
 	n, work := float64(s.n), s.slowestOp()*float64(s.n)
 	fit := n * s.target / work
-	cheap := overhead < float64(cheapRun)
+	cheap := s.cheap()
 	switch {
 	case s.n == 1 && (work >= stretch || s.timerHides && overhead > float64(s.budget)/12):
 		s.finish(min(fit, 1))
@@ -104,17 +104,19 @@ func (s *sizing) observe(pair [2]Sample) {
 			// The average cost is mostly set-up; leap by a bound on the slope.
 			fit = max(fit, n+(s.target-work)/s.slopeBound())
 		}
-		s.setN(min(fit, n*s.growthLimit(cheap)))
+		s.setN(min(fit, n*s.growthLimit()))
 	}
 }
 
+func (s *sizing) cheap() bool { return max(s.overhead[Old], s.overhead[New]) < float64(cheapRun) }
+
 // growthLimit guards against costs that the last step was too small to show.
-func (s *sizing) growthLimit(cheap bool) float64 {
+func (s *sizing) growthLimit() float64 {
 	switch {
 	case s.timerHides && s.n == 2:
 		// For all that is known, the overhead may be work in the two operations.
 		return min(max(float64(s.budget)/10/max(s.overhead[Old], s.overhead[New], 1), 2), 20)
-	case cheap || s.timerHides:
+	case s.cheap() || s.timerHides:
 		return 100
 	}
 	return 10_000
@@ -181,7 +183,7 @@ func (s *sizing) adapt(pairs [][2]Sample) {
 	}
 	const tolerated = 2.5
 	if miss := s.target / (s.slowestOp() * float64(s.n)); miss > tolerated || miss < 1/tolerated {
-		s.setN(float64(s.n) * min(miss, 100))
+		s.setN(float64(s.n) * min(miss, s.growthLimit()))
 	}
 }
 

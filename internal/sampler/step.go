@@ -16,6 +16,8 @@ const (
 
 	maxPairs = 12
 
+	farTooShort = 30
+
 	// A change this large lacks only layouts, not precision.
 	largeChange = 0.3
 
@@ -30,6 +32,28 @@ func (t *Trial) pairsPerBlock() int {
 	pair := max(t.size.pairCost(t.size.n), 1)
 	floor := min(minPairs, min(minBlockTime, t.budget/(2*judge.FirstLook))/pair)
 	return int(min(max(t.budget/blocksPerBudget/pair, floor, 1), maxPairs))
+}
+
+// A turn is a trial's part in one round.
+type turn struct {
+	layout    int64
+	pairLimit int
+	// arranging is the trial's share of what the layout cost.
+	arranging time.Duration
+}
+
+// pairsIn sizes a short block. A costly layout is used for longer, though
+// never so long that the budget covers only a few.
+func (t *Trial) pairsIn(turn turn) int {
+	pairs := min(t.pairsPerBlock(), turn.pairLimit)
+	switch {
+	case len(t.units) == 0:
+		return pairs
+	case t.blocks[short] < 2*judge.FirstLook && math.Abs(t.units[0].Change) > largeChange:
+		return min(pairs, briefPairs)
+	}
+	worthwhile := min(turn.arranging, 2*t.budget/blocksPerBudget) / max(t.size.pairCost(t.size.n), 1)
+	return max(pairs, min(int(worthwhile), 2*maxPairs))
 }
 
 func (t *Trial) longN() int {
@@ -64,7 +88,7 @@ func (t *Trial) nextCost() time.Duration {
 func (r *runner) room(t *Trial) time.Duration { return min(t.budget-t.Spent, r.left()) }
 
 // step takes the measurement that the trial needs next.
-func (r *runner) step(ctx context.Context, t *Trial, layout int64, pairLimit int) error {
+func (r *runner) step(ctx context.Context, t *Trial, turn turn) error {
 	if err := r.calibrate(ctx, t); err != nil {
 		return err
 	}
@@ -74,14 +98,11 @@ func (r *runner) step(ctx context.Context, t *Trial, layout int64, pairLimit int
 	if t.need == judge.UnroundedCount {
 		return r.countAllocs(ctx, t)
 	}
-	kind, n, pairs := short, t.size.n, min(t.pairsPerBlock(), pairLimit)
-	if t.blocks[short] < 2*judge.FirstLook && len(t.units) > 0 && math.Abs(t.units[0].Change) > largeChange {
-		pairs = min(pairs, briefPairs)
-	}
+	kind, n, pairs := short, t.size.n, t.pairsIn(turn)
 	if t.need == judge.LongBlock && !t.putsOffLong() || t.lastChanceForLong() {
 		kind, n, pairs = long, t.longN(), 1
 	}
-	batch := Batch{Layout: layout, Long: kind == long}
+	batch := Batch{Layout: turn.layout, Long: kind == long}
 	before := t.Spent
 	for _, first := range r.balancedOrder(pairs) {
 		if len(batch.Pairs) > 0 && t.size.pairCost(n) > r.room(t) {
@@ -93,11 +114,13 @@ func (r *runner) step(ctx context.Context, t *Trial, layout int64, pairLimit int
 		}
 		batch.Pairs = append(batch.Pairs, pair)
 	}
-	t.blocks[kind]++
-	t.blockFee[kind] = t.Spent - before
 	if kind == short {
-		t.size.adapt(batch.Pairs)
+		if t.size.adapt(batch.Pairs); t.size.n > farTooShort*n {
+			return nil // that was calibration, not a sample
+		}
 	}
+	t.blocks[kind]++
+	t.spentOn[kind] += t.Spent - before
 	r.file(t, batch)
 	return nil
 }

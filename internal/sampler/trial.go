@@ -32,13 +32,13 @@ type Trial struct {
 	budget time.Duration
 	size   sizing
 
-	units    []*Unit
-	need     judge.Need
-	suspect  bool
-	blocks   [2]int           // short, long
-	blockFee [2]time.Duration // what the latest block of each kind took
-	counted  bool             // allocations were counted, or could not be
-	drained  bool             // the budget is used up
+	units   []*Unit
+	need    judge.Need
+	suspect bool
+	blocks  [2]int           // short, long
+	spentOn [2]time.Duration // likewise
+	counted bool             // allocations were counted, or could not be
+	drained bool             // the budget is used up
 }
 
 // A Unit is what is known about one figure of a trial.
@@ -91,14 +91,17 @@ func (t *Trial) BudgetFor(u Unit) time.Duration {
 	if u.OnLong {
 		kind = long
 	}
-	perBlock := max(t.blockFee[kind], t.blockCost(kind))
+	perBlock := t.blockCost(kind)
+	if t.blocks[kind] > 0 {
+		perBlock = t.spentOn[kind] / time.Duration(t.blocks[kind])
+	}
 	return t.Spent + time.Duration(max(u.Needed, judge.FirstLook, u.N+1)-u.N)*perBlock
 }
 
 // add files a batch under each unit that both sides reported, and reassesses.
 func (t *Trial) add(batch Batch) {
 	for _, reading := range batch.Pairs[0][New].Readings {
-		pairs := pairsIn(batch, reading.Unit)
+		pairs := readingsIn(batch, reading.Unit)
 		u := t.unit(reading.Unit)
 		if len(pairs) == 0 || u == nil && batch.Long {
 			continue
@@ -121,7 +124,7 @@ func (t *Trial) add(batch Batch) {
 	}
 }
 
-func pairsIn(batch Batch, unit string) []judge.Pair {
+func readingsIn(batch Batch, unit string) []judge.Pair {
 	var pairs []judge.Pair
 	for _, p := range batch.Pairs {
 		before, okOld := p[Old].Value(unit)
