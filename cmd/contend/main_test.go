@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,6 +14,9 @@ import (
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"contend": main}) }
+
+// shortScripts between them reach every goroutine that contend starts.
+var shortScripts = []string{"failures", "newbench", "usage"}
 
 // TestScripts runs the real command on real repositories. Their benchmarks
 // report a made-up ns/op, so the machine's speed cannot change a verdict.
@@ -24,6 +29,9 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			if testing.Short() && !slices.Contains(shortScripts, strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")) {
+				env.T().Skip("a long scenario")
+			}
 			env.Vars = append(env.Vars, isolatedEnv(env.WorkDir)...)
 			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 			return nil

@@ -33,6 +33,15 @@ func Within(name, parent string) bool {
 	return name == parent || strings.HasPrefix(name, parent+"/")
 }
 
+// Some lists names for a message, and counts those that would make it long.
+func Some(names []string) string {
+	const shown = 8
+	if len(names) <= shown+1 {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
 // Exact returns the pattern for name and whatever lies below it.
 func Exact(name string) string {
 	levels := strings.Split(name, "/")

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -12,8 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/contend/contend/internal/compare"
-	"github.com/contend/contend/internal/config"
-	"github.com/contend/contend/internal/judge"
 	"github.com/contend/contend/internal/render"
 	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/runstore"
@@ -66,7 +62,8 @@ func (a *app) compareCommand() *cobra.Command {
 		}
 		opts.Args, opts.Settings.Args = args, a.testArgs
 		opts.RerunFlags, opts.Warnings = repeatedFlags(flags), ignoredFlags(flags)
-		if err := applyConfig(flags, &opts); err != nil {
+		// A benchmark that is asked for by name is not left out by a default.
+		if err := applyConfig(flags, &opts.Policy, func(name string) bool { return name != "skip" || !flags.Changed("old-bench") }); err != nil {
 			return err
 		}
 		opts.Settings.BuildFlags = buildFlags(flags)
@@ -86,7 +83,7 @@ func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
 	flags.Var(newParsed(&opts.CPU, "list", "", parseNumbers), "cpu", "compare at each of these GOMAXPROCS values, as in 1,2,4")
 	flags.Var(durationValue(&opts.Budget, compare.DefaultBudget), "budget", "running time for one benchmark, set-up included")
 	flags.Var(durationValue(&opts.Total, compare.DefaultTotal), "total", "time for the whole run, builds included")
-	flags.Var(newParsed(&opts.Policy.Threshold, "percent", "1%", judge.ParseThreshold), "threshold", "the smallest change that counts")
+	thresholdFlag(flags, &opts.Policy)
 	flags.BoolVar(&opts.Strict, "strict", false, "exit 1 on inconclusive and out-of-time benchmarks too")
 	flags.BoolVar(&opts.List, "list", false, "show what would run, and measure nothing")
 	flags.BoolVar(&opts.Force, "force", false, "measure packages that are identical on both sides")
@@ -105,25 +102,6 @@ func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
 
 func outFlag(flags *pflag.FlagSet, opts *compare.Options) {
 	flags.StringVar(&opts.Out, "out", "", "save the run in this `folder` instead of the cache folder")
-}
-
-// applyConfig fills in the flags that were not given.
-func applyConfig(flags *pflag.FlagSet, opts *compare.Options) error {
-	file, err := config.Find(opts.Dir)
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(file.Defaults)) {
-		// A benchmark that is asked for by name is not left out by a default.
-		byName := name == "skip" && flags.Changed("old-bench")
-		if value := file.Defaults[name]; !flags.Changed(name) && !byName {
-			if err := flags.Lookup(name).Value.Set(value); err != nil {
-				return fmt.Errorf("%s: %s = %q: %w", file.Path, name, value, err)
-			}
-		}
-	}
-	opts.Policy.Units, opts.Policy.Benchmarks = file.Units, file.Benchmarks
-	return nil
 }
 
 // measure does what compare and demo share: it completes the options, draws

@@ -27,19 +27,11 @@ type ledger struct {
 func (l *ledger) warn(format string, subject ...string) {
 	text := format
 	if len(subject) > 0 {
-		text = fmt.Sprintf(format, nameSome(subject))
+		text = fmt.Sprintf(format, benchname.Some(subject))
 	}
 	if !slices.Contains(l.warnings, text) {
 		l.warnings = append(l.warnings, text)
 	}
-}
-
-func nameSome(names []string) string {
-	const shown = 8
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 const bySkipFlag = "by --skip"

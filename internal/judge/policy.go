@@ -38,10 +38,14 @@ type BenchmarkOverride struct {
 
 // Rule returns the rule for one unit of a benchmark, given by its full name.
 func (p Policy) Rule(pkg, benchmark, unit string) Rule {
-	rule := DefaultRule(unit)
+	return p.Apply(DefaultRule(unit), pkg, benchmark)
+}
+
+// Apply lays the policy over a unit's own rule.
+func (p Policy) Apply(rule Rule, pkg, benchmark string) Rule {
 	rule.Threshold = p.Threshold
 	for _, o := range p.Units {
-		if !o.Match.MatchString(unit) {
+		if !o.Match.MatchString(rule.Unit) {
 			continue
 		}
 		if o.Better != "" {

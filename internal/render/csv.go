@@ -17,27 +17,37 @@ var compareColumns = []string{
 func compareCSV(w io.Writer, res *result.Compare) error {
 	rows := [][]string{compareColumns}
 	for _, c := range res.Comparisons {
-		rows = append(rows, append(csvID(c.ID), csvText(c.Unit),
-			csvNumber(&c.Old.Center), csvNumber(&c.New.Center), strconv.Itoa(c.Old.N), strconv.Itoa(c.New.N),
-			csvNumber(c.Change), csvNumber(c.Low), csvNumber(c.High),
-			string(c.Verdict), strconv.FormatBool(c.Gates), csvText(c.Reason)))
-	}
-	bare := func(id result.ID, reason string) {
-		row := make([]string, len(compareColumns))
-		copy(row, csvID(id))
-		row[len(row)-1] = csvText(reason)
-		rows = append(rows, row)
+		rows = append(rows, comparisonRecord(c))
 	}
 	for _, id := range res.Planned {
-		bare(id, "planned")
+		rows = append(rows, bareRecord(id, "planned"))
 	}
 	for _, u := range res.Unmeasured {
-		bare(u.ID, string(u.Reason))
+		rows = append(rows, bareRecord(u.ID, string(u.Reason)))
 	}
 	for _, f := range res.Failures {
-		bare(result.ID{Package: f.Package, Benchmark: f.Benchmark}, "failed")
+		rows = append(rows, bareRecord(result.ID{Package: f.Package, Benchmark: f.Benchmark}, "failed"))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
+}
+
+func comparisonRecord(c result.Comparison) []string {
+	var centers, counts [2]string
+	for side, s := range []*result.Summary{c.Old, c.New} {
+		if s != nil {
+			centers[side], counts[side] = csvNumber(&s.Center), strconv.Itoa(s.N)
+		}
+	}
+	return append(csvID(c.ID), csvText(c.Unit), centers[0], centers[1], counts[0], counts[1],
+		csvNumber(c.Change), csvNumber(c.Low), csvNumber(c.High),
+		string(c.Verdict), strconv.FormatBool(c.Gates), csvText(c.Reason))
+}
+
+func bareRecord(id result.ID, reason string) []string {
+	row := make([]string, len(compareColumns))
+	copy(row, csvID(id))
+	row[len(row)-1] = csvText(reason)
+	return row
 }
 
 func csvID(id result.ID) []string {
@@ -52,5 +62,5 @@ func csvNumber(x *float64) string {
 	if x == nil {
 		return ""
 	}
-	return strconv.FormatFloat(*x, 'g', 8, 64)
+	return strconv.FormatFloat(*x, 'g', -1, 64)
 }

@@ -21,7 +21,51 @@ func (d *document) paragraph(text string) {
 
 func (d *document) block(text string) { d.WriteString(markdownBlock(text) + "\n") }
 
-func (d *document) row(cells ...string) { d.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
+func (d *document) title(summary string) {
+	fmt.Fprintf(d, "### contend: %s\n\n", markdownText(strings.TrimSuffix(summary, ".")))
+}
+
+func (d *document) finish() string { return strings.TrimRight(d.String(), "\n") + "\n" }
+
+func (d *document) table(title string, rows [][]cell) {
+	fmt.Fprintf(d, "**%s**\n\n|", markdownText(title))
+	rule := "|"
+	for _, heading := range rows[0] {
+		d.WriteString(" " + heading.text[:1] + strings.ToLower(heading.text[1:]) + " |")
+		rule += map[bool]string{false: " :-- |", true: " --: |"}[heading.right]
+	}
+	d.WriteString("\n" + rule + "\n")
+	for _, row := range rows[1:] {
+		for _, c := range row {
+			d.WriteString("| " + markdownCell(c) + " ")
+		}
+		d.WriteString("|\n")
+	}
+	d.WriteByte('\n')
+}
+
+func markdownCell(c cell) string {
+	if unit, ok := strings.CutPrefix(c.text, subRow); ok {
+		return "↳ " + markdownText(unit)
+	}
+	if c.style == red || c.style == green {
+		return "**" + markdownText(c.text) + "**"
+	}
+	return markdownText(c.text)
+}
+
+// list folds lines away under a title, if there are any.
+func (d *document) list(title string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	d.folded(title, func() {
+		for _, line := range lines {
+			d.WriteString("- " + markdownText(line) + "\n")
+		}
+		d.WriteByte('\n')
+	})
+}
 
 func (d *document) folded(title string, body func()) {
 	fmt.Fprintf(d, "<details><summary>%s</summary>\n\n", title)
@@ -48,7 +92,7 @@ func (d *document) message(lead, text string) {
 
 func compareMarkdown(res *result.Compare, opts Options) string {
 	d := &document{}
-	fmt.Fprintf(d, "### contend: %s\n\n", markdownText(strings.TrimSuffix(summary(res), ".")))
+	d.title(summary(res))
 	d.paragraph(heading(res))
 	for _, id := range res.Planned {
 		d.paragraph(id.Package + " " + name(id))
@@ -63,36 +107,14 @@ func compareMarkdown(res *result.Compare, opts Options) string {
 			d.remarks(folded)
 		})
 	}
-	if len(res.Unmeasured) > 0 {
-		d.folded(fmt.Sprint(len(res.Unmeasured), " not measured"), func() {
-			for _, line := range unmeasuredLines(res.Unmeasured, opts.All) {
-				d.WriteString("- " + markdownText(line) + "\n")
-			}
-			d.WriteByte('\n')
-		})
-	}
-	return strings.TrimRight(d.String(), "\n") + "\n"
+	d.list(fmt.Sprint(len(res.Unmeasured), " not measured"), unmeasuredLines(res.Unmeasured, opts.All))
+	return d.finish()
 }
 
 func (d *document) comparisons(all []entry, allRows bool) {
 	for _, group := range byPackage(all) {
-		fmt.Fprintf(d, "**%s**\n\n", markdownText(group[0].Package))
-		d.row("Benchmark", "Old", "New", "Change", "Verdict")
-		d.row(":--", "--:", "--:", ":--", ":--")
-		for _, e := range group {
-			for _, c := range e.visible(allRows) {
-				d.row(markdownText(e.label(c, "↳ ")), quantity(c.Old.Center, c.Unit), quantity(c.New.Center, c.Unit), change(c), markdownVerdict(c))
-			}
-		}
-		d.WriteByte('\n')
+		d.table(group[0].Package, comparisonCells(group, allRows))
 	}
-}
-
-func markdownVerdict(c result.Comparison) string {
-	if c.Verdict.IsChange() {
-		return "**" + verdict(c) + "**"
-	}
-	return verdict(c)
 }
 
 func (d *document) remarks(all []entry) {

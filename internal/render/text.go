@@ -45,10 +45,20 @@ func (p *page) gap() {
 	}
 }
 
-type cell struct {
-	text  string
-	style style
-	right bool
+// paragraph writes lines, if there are any, indented below an optional title.
+func (p *page) paragraph(title string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	p.gap()
+	indent := ""
+	if title != "" {
+		p.line(plain, title)
+		indent = "  "
+	}
+	for _, line := range lines {
+		p.line(plain, indent+line)
+	}
 }
 
 // table aligns cells by their width on screen.
@@ -88,11 +98,7 @@ func compareText(res *result.Compare, opts Options) string {
 	p := &page{color: opts.Color}
 	p.line(bold, heading(res))
 	for _, group := range groupBy(res.Planned, func(id result.ID) string { return id.Package }) {
-		p.gap()
-		p.line(plain, group[0].Package)
-		for _, id := range group {
-			p.line(plain, "  "+name(id))
-		}
+		p.paragraph(group[0].Package, names(group))
 	}
 	shown, folded := split(entries(res.Comparisons), opts.All)
 	for _, group := range byPackage(shown) {
@@ -114,13 +120,7 @@ func compareText(res *result.Compare, opts Options) string {
 		}
 	}
 	p.failures(res.Failures)
-	for i, line := range unmeasuredLines(res.Unmeasured, opts.All || res.Listed) {
-		if i == 0 {
-			p.gap()
-			p.line(plain, "Not measured")
-		}
-		p.line(plain, "  "+line)
-	}
+	p.paragraph("Not measured", unmeasuredLines(res.Unmeasured, opts.All || res.Listed))
 	p.gap()
 	p.WriteString(p.paint(bold, Line(summary(res))))
 	if res.Folder != "" {
@@ -128,22 +128,4 @@ func compareText(res *result.Compare, opts Options) string {
 	}
 	p.WriteByte('\n')
 	return p.String()
-}
-
-func comparisonCells(group []entry, all bool) [][]cell {
-	rows := [][]cell{{
-		{"BENCHMARK", faint, false}, {"OLD", faint, true}, {"NEW", faint, true}, {"CHANGE", faint, false}, {"VERDICT", faint, false},
-	}}
-	for _, e := range group {
-		for _, c := range e.visible(all) {
-			rows = append(rows, []cell{
-				{text: e.label(c, "  ")},
-				{text: quantity(c.Old.Center, c.Unit), right: true},
-				{text: quantity(c.New.Center, c.Unit), right: true},
-				{text: change(c)},
-				{text: verdict(c), style: verdictStyles[c.Verdict]},
-			})
-		}
-	}
-	return rows
 }

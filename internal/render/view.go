@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contend/contend/internal/benchname"
 	"github.com/contend/contend/internal/result"
 )
 
@@ -68,13 +69,13 @@ func (e entry) suspicion() float64 {
 	}
 }
 
-// visible drops the memory rows that say nothing.
-func (e entry) visible(all bool) []result.Comparison {
-	return slices.DeleteFunc(slices.Clone(e.rows), func(c result.Comparison) bool {
-		memory := c.Unit == result.UnitBytes || c.Unit == result.UnitAllocs
-		return !all && memory && c.Verdict == result.Same && c.Unit != e.rows[0].Unit
-	})
+// shows is false for the memory rows that say nothing.
+func (e entry) shows(c result.Comparison, all bool) bool {
+	unmoved := c.Verdict == result.Same || c.Change != nil && *c.Change == 0 && c.Unit != e.decisive.Unit
+	return all || c.Unit == e.rows[0].Unit || !isMemory(c.Unit) || !unmoved
 }
+
+func isMemory(unit string) bool { return unit == result.UnitBytes || unit == result.UnitAllocs }
 
 func name(id result.ID) string {
 	if id.Procs > 1 {
@@ -90,15 +91,20 @@ func (e entry) title() string {
 	return name(e.ID)
 }
 
-// label names a row: by its benchmark if it leads, and by its unit if it is not time.
-func (e entry) label(c result.Comparison, indent string) string {
-	switch {
-	case c.Unit != e.rows[0].Unit:
-		return indent + c.Unit
-	case c.Unit != result.UnitTime:
-		return e.title() + " " + c.Unit
+// subject names a row in a sentence.
+func (e entry) subject(c result.Comparison) string {
+	if c.Unit == result.UnitTime {
+		return e.title()
 	}
-	return e.title()
+	return e.title() + " " + c.Unit
+}
+
+// label names a row in a table, where all but the first stand indented below it.
+func (e entry) label(c result.Comparison) string {
+	if c.Unit != e.rows[0].Unit {
+		return subRow + c.Unit
+	}
+	return e.subject(c)
 }
 
 func word(c result.Comparison) string {
@@ -182,7 +188,7 @@ func tally(all []entry) []string {
 }
 
 func measureOf(unit string) string {
-	if unit == result.UnitBytes || unit == result.UnitAllocs {
+	if isMemory(unit) {
 		return "memory"
 	}
 	return unit
@@ -194,16 +200,20 @@ func summary(res *result.Compare) string {
 	if res.Listed {
 		parts = append(parts, fmt.Sprint(len(res.Planned), " would run"))
 	}
-	if n := len(res.Failures); n > 0 {
+	return sentence(parts, res.Header, res.Unmeasured)
+}
+
+func sentence(parts []string, h result.Header, unmeasured []result.Unmeasured) string {
+	if n := len(h.Failures); n > 0 {
 		parts = append(parts, fmt.Sprint(n, " failed"))
 	}
-	for _, group := range groupBy(res.Unmeasured, func(u result.Unmeasured) result.Reason { return u.Reason }) {
+	for _, group := range groupBy(unmeasured, func(u result.Unmeasured) result.Reason { return u.Reason }) {
 		parts = append(parts, fmt.Sprint(len(group), " ", reasonWords(group[0].Reason)))
 	}
 	if len(parts) == 0 {
 		parts = []string{"Nothing was measured"}
 	}
-	if res.Incomplete {
+	if h.Incomplete {
 		return "Interrupted: " + strings.Join(parts, ", ") + "."
 	}
 	return strings.Join(parts, ", ") + "."
@@ -256,11 +266,7 @@ func remarks(all []entry) []remark {
 		if i := slices.IndexFunc(e.rows, func(c result.Comparison) bool { return c.Rerun != "" }); c.Rerun == "" && i >= 0 {
 			c = e.rows[i]
 		}
-		subject := e.title()
-		if c.Unit != result.UnitTime {
-			subject += " " + c.Unit
-		}
-		text := subject + " is " + word(c)
+		text := e.subject(c) + " is " + word(c)
 		if c.Reason != "" {
 			text += ": " + c.Reason
 		}
@@ -284,7 +290,6 @@ func remarks(all []entry) []remark {
 
 // unmeasuredLines has one line for each reason in each package.
 func unmeasuredLines(unmeasured []result.Unmeasured, all bool) []string {
-	const fewNames = 8
 	var lines []string
 	for _, group := range groupBy(unmeasured, func(u result.Unmeasured) [3]string {
 		return [3]string{string(u.Reason), u.Package, u.Detail}
@@ -295,10 +300,11 @@ func unmeasuredLines(unmeasured []result.Unmeasured, all bool) []string {
 				names = append(names, name(u.ID))
 			}
 		}
-		if !all && len(names) > fewNames+1 {
-			names = append(names[:fewNames], fmt.Sprintf("and %d more", len(names)-fewNames))
+		listed := benchname.Some(names)
+		if all {
+			listed = strings.Join(names, ", ")
 		}
-		line := reasonWords(group[0].Reason) + ": " + strings.TrimSpace(group[0].Package+" "+strings.Join(names, ", "))
+		line := reasonWords(group[0].Reason) + ": " + strings.TrimSpace(group[0].Package+" "+listed)
 		if detail := group[0].Detail; detail != "" {
 			line += " (" + detail + ")"
 		}

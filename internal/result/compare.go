@@ -43,6 +43,10 @@ type ID struct {
 type Summary struct {
 	Center float64 `json:"center"`
 	N      int     `json:"n"` // independent samples
+
+	// Low and High bound the center, where it was estimated on its own.
+	Low  *float64 `json:"low,omitempty"`
+	High *float64 `json:"high,omitempty"`
 }
 
 // A Comparison judges one unit of one benchmark.
@@ -70,6 +74,10 @@ type Comparison struct {
 	Rerun         string    `json:"rerun,omitempty"`
 	Seconds       float64   `json:"seconds,omitempty"` // spent running this benchmark
 	Findings      []Finding `json:"findings"`
+}
+
+func (c Comparison) failsGate(strict bool) bool {
+	return c.Gates && (c.Verdict == Worse || strict && c.Verdict == Inconclusive)
 }
 
 // A Reason says why a benchmark was not measured.
@@ -124,9 +132,7 @@ func (c *Compare) Outcome() Outcome {
 	if c.Command == "demo" {
 		return Passed // its regression is the point
 	}
-	fails := func(row Comparison) bool {
-		return row.Gates && (row.Verdict == Worse || c.Strict && row.Verdict == Inconclusive)
-	}
+	fails := func(row Comparison) bool { return row.failsGate(c.Strict) }
 	if slices.ContainsFunc(c.Comparisons, fails) || c.Strict && ranOut {
 		return GateFailed
 	}

@@ -23,7 +23,16 @@ func rate(seeds int, meets func(seed uint64) bool) float64 {
 	return float64(hits) / float64(seeds)
 }
 
+func simulation(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
+	t.Parallel()
+}
+
 func TestFalseAlarmsAndCoverageUnderEarlyStopping(t *testing.T) {
+	simulation(t)
 	for name, n := range map[string]noise{
 		"drift":       {jitter: 0.02, drift: 1},
 		"heavy tails": {jitter: 0.02, spikes: 0.4},
@@ -51,7 +60,7 @@ func TestFalseAlarmsAndCoverageUnderEarlyStopping(t *testing.T) {
 }
 
 func TestPower(t *testing.T) {
-	t.Parallel()
+	simulation(t)
 	for _, c := range []struct {
 		factor, atLeast float64
 		want            result.Verdict
@@ -81,6 +90,7 @@ func TestADoublingIsCalledQuickly(t *testing.T) {
 }
 
 func TestAChangeBelowTheThresholdIsNotCalledEarly(t *testing.T) {
+	simulation(t)
 	called := rate(200, func(seed uint64) bool {
 		m := newMachine(hostile, seed)
 		trials := m.trials(costing(500, 1.08))
@@ -94,6 +104,7 @@ func TestAChangeBelowTheThresholdIsNotCalledEarly(t *testing.T) {
 }
 
 func TestARareCostIsFound(t *testing.T) {
+	simulation(t)
 	found := rate(100, func(seed uint64) bool {
 		u, _ := judged(hostile, seed, &subject{timed: func(side sampler.Side, n float64) float64 {
 			return n*500 + float64(side)*140e6*math.Floor(n*500/200e6)
@@ -122,7 +133,7 @@ func isWorse(t *sampler.Trial) bool {
 }
 
 func TestUnchangedSuitesRarelyFailTheGate(t *testing.T) {
-	t.Parallel()
+	simulation(t)
 	failed := rate(120, func(seed uint64) bool {
 		return slices.ContainsFunc(newMachine(hostile, seed).run(suite(50)...), isWorse)
 	})
@@ -132,7 +143,7 @@ func TestUnchangedSuitesRarelyFailTheGate(t *testing.T) {
 }
 
 func TestALargeSuiteFindsItsRegressionsInTime(t *testing.T) {
-	t.Parallel()
+	simulation(t)
 	regressed := []int{3, 77, 149}
 	for seed := range uint64(10) {
 		m := newMachine(hostile, seed)

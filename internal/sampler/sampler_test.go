@@ -102,6 +102,7 @@ func TestASmallBudgetStillChecksLongSlices(t *testing.T) {
 }
 
 func TestTheSuggestedBudgetSettlesMostReruns(t *testing.T) {
+	simulation(t)
 	var undecided, settled int
 	for seed := range uint64(60) {
 		run := func(budget time.Duration, seed uint64) (sampler.Unit, *sampler.Trial) {

@@ -1,0 +1,47 @@
+package internal_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/contend/contend/"
+
+// floors go from the top down. A package may import only from lower floors.
+var floors = [][]string{
+	{"cmd/contend"},
+	{"internal/cli"},
+	{"internal/render", "internal/config"},
+	{"internal/demo"},
+	{"internal/compare"},
+	{"internal/testbin", "internal/runstore"},
+	{"internal/sampler", "internal/gitrepo", "internal/checkout", "internal/benchsrc"},
+	{"internal/judge", "internal/proc"},
+	{"internal", "internal/stats", "internal/result", "internal/benchname"},
+}
+
+func TestImportsRunDownward(t *testing.T) {
+	floorOf := map[string]int{}
+	for floor, packages := range floors {
+		for _, pkg := range packages {
+			floorOf[module+pkg] = floor
+		}
+	}
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(line)
+		own, placed := floorOf[words[0]]
+		if !placed {
+			t.Errorf("%s has no floor", words[0])
+		}
+		for _, imported := range words[1:] {
+			if floor, ours := floorOf[imported]; ours && floor <= own {
+				t.Errorf("%s imports %s, which is not below it", words[0], imported)
+			}
+		}
+	}
+}

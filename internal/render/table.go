@@ -1,0 +1,57 @@
+package render
+
+import (
+	"strings"
+
+	"github.com/contend/contend/internal/result"
+)
+
+// A cell is part of a table, for text or Markdown. Its text is not yet escaped.
+type cell struct {
+	text  string
+	style style
+	right bool
+}
+
+// subRow starts the label of a row that belongs to the one above.
+const subRow = "  "
+
+// headings makes a table's first row. A name that starts with > is aligned right.
+func headings(names ...string) []cell {
+	cells := make([]cell, len(names))
+	for i, name := range names {
+		text, right := strings.CutPrefix(name, ">")
+		cells[i] = cell{text, faint, right}
+	}
+	return cells
+}
+
+func (e entry) cells(c result.Comparison) []cell {
+	return []cell{
+		{text: e.label(c)},
+		{text: quantity(c.Old.Center, c.Unit), right: true},
+		{text: quantity(c.New.Center, c.Unit), right: true},
+		{text: change(c)},
+		{text: verdict(c), style: verdictStyles[c.Verdict]},
+	}
+}
+
+func comparisonCells(group []entry, all bool) [][]cell {
+	rows := [][]cell{headings("BENCHMARK", ">OLD", ">NEW", "CHANGE", "VERDICT")}
+	for _, e := range group {
+		for _, c := range e.rows {
+			if e.shows(c, all) {
+				rows = append(rows, e.cells(c))
+			}
+		}
+	}
+	return rows
+}
+
+func names(ids []result.ID) []string {
+	list := make([]string, len(ids))
+	for i, id := range ids {
+		list[i] = name(id)
+	}
+	return list
+}
