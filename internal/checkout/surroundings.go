@@ -125,11 +125,11 @@ func (w *Workspace) redirect(f pointerFile) error {
 			}
 			continue
 		}
-		real, err := filepath.EvalSymlinks(target)
-		if _, inside := Within(w.Root, real); err != nil || !inside {
+		resolved, err := filepath.EvalSymlinks(target)
+		if _, inside := Within(w.Root, resolved); err != nil || !inside {
 			continue
 		}
-		if err := f.retarget(target, w.Mirror(real)); err != nil {
+		if err := f.retarget(target, w.Mirror(resolved)); err != nil {
 			return err
 		}
 	}

@@ -105,7 +105,7 @@ func (p *planner) run(ctx context.Context) error {
 			}
 		}
 	}()
-	if len(p.wanted[sampler.New]) == 0 && (p.packagePair.sides[sampler.New] == nil || p.either().Problem == "") {
+	if len(p.wanted[sampler.New]) == 0 && (p.sides[sampler.New] == nil || p.either().Problem == "") {
 		p.leaveAllOut(p.packagePair, result.Removed, "")
 		return nil
 	}
@@ -143,7 +143,7 @@ func (p *planner) procs() []int {
 func (p *planner) build(ctx context.Context) (built bool, err error) {
 	p.report("building "+p.importPath(), 0)
 	var broken breakage
-	for side, pkg := range p.packagePair.sides {
+	for side, pkg := range p.sides {
 		if pkg == nil || side == int(sampler.Old) && len(p.wanted[side]) == 0 && pkg.Problem == "" {
 			continue
 		}

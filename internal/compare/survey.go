@@ -109,10 +109,10 @@ func (j *job) noSuchPackage(ctx context.Context, arg string, cause error) error 
 	if info, err := os.Stat(filepath.Join(j.Dir, arg)); err == nil && info.IsDir() && !isPath(arg) {
 		return fmt.Errorf("%q is neither a revision nor an import path; for the folder, write ./%s", arg, arg)
 	}
-	switch {
-	case arg == j.doubtful:
+	switch arg {
+	case j.doubtful:
 		return j.repo.unknown(ctx, arg)
-	case arg == ".":
+	case ".":
 		return fmt.Errorf("no benchmarks in this folder (%w); name their packages, as in 'contend compare ./...'", cause)
 	}
 	return fmt.Errorf("%s: %w; check the pattern with 'go list'", arg, cause)

@@ -132,8 +132,8 @@ func (j *job) pattern(arg string) (testbin.Pattern, error) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(j.Dir, dir)
 	}
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
 	}
 	rel, ok := checkout.Within(j.workspace.Root, dir)
 	if !ok {

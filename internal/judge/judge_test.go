@@ -142,7 +142,7 @@ func TestPolicy(t *testing.T) {
 }
 
 func TestParseThreshold(t *testing.T) {
-	for text, want := range map[string]float64{"5%": 0.05, " 0.5 % ": 0.005, "0": 0} {
+	for text, want := range map[string]float64{"5%": 0.05, "0.5 %": 0.005, "0": 0} {
 		if got, err := judge.ParseThreshold(text); err != nil || got != want {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}

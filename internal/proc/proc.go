@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// ErrHung, as the cause of a canceled context, asks the child for a goroutine
-// dump before it is ended.
+// ErrHung is the cause of a canceled context that asks the child for a
+// goroutine dump before it is ended.
 var ErrHung = errors.New("no progress")
 
 // grace is how long a dump, or a pipe held by an escaped process, is waited for.
@@ -72,7 +72,7 @@ func (c Command) Run(ctx context.Context) error {
 		}
 	}
 	endGroup(cmd.Process)
-	<-exited
+	<-exited //nolint:errcheck // the cause says more than "killed"
 	return context.Cause(ctx)
 }
 

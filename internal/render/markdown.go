@@ -22,13 +22,13 @@ func (d *document) paragraph(text string) {
 func (d *document) block(text string) { d.WriteString(markdownBlock(text) + "\n") }
 
 func (d *document) title(summary string) {
-	fmt.Fprintf(d, "### contend: %s\n\n", markdownText(strings.TrimSuffix(summary, ".")))
+	d.WriteString("### contend: " + markdownText(strings.TrimSuffix(summary, ".")) + "\n\n")
 }
 
 func (d *document) finish() string { return strings.TrimRight(d.String(), "\n") + "\n" }
 
 func (d *document) table(title string, rows [][]cell) {
-	fmt.Fprintf(d, "**%s**\n\n|", markdownText(title))
+	d.WriteString("**" + markdownText(title) + "**\n\n|")
 	rule := "|"
 	for _, heading := range rows[0] {
 		d.WriteString(" " + heading.text[:1] + strings.ToLower(heading.text[1:]) + " |")
@@ -68,7 +68,7 @@ func (d *document) list(title string, lines []string) {
 }
 
 func (d *document) folded(title string, body func()) {
-	fmt.Fprintf(d, "<details><summary>%s</summary>\n\n", title)
+	d.WriteString("<details><summary>" + title + "</summary>\n\n")
 	body()
 	d.WriteString("</details>\n\n")
 }

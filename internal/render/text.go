@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -124,7 +123,7 @@ func compareText(res *result.Compare, opts Options) string {
 	p.gap()
 	p.WriteString(p.paint(bold, Line(summary(res))))
 	if res.Folder != "" {
-		fmt.Fprintf(p, " Took %s; saved in %s", duration(res.Seconds), Line(res.Folder))
+		p.WriteString(" Took " + duration(res.Seconds) + "; saved in " + Line(res.Folder))
 	}
 	p.WriteByte('\n')
 	return p.String()

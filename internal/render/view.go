@@ -18,6 +18,8 @@ type entry struct {
 	rows []result.Comparison
 	// decisive is the row that speaks for the benchmark.
 	decisive result.Comparison
+	// namesake says that another entry prints alike: "sha" at 2 procs and "sha-2" at 1.
+	namesake bool
 }
 
 // severity orders verdicts by how much attention they deserve.
@@ -38,6 +40,15 @@ func entries(comparisons []result.Comparison) []entry {
 		if c.Gates && (!e.decisive.Gates || outranks(c, e.decisive)) {
 			e.decisive = c
 		}
+	}
+	parallel := map[[2]string]bool{}
+	for _, e := range all {
+		if e.Procs > 1 {
+			parallel[[2]string{e.Package, name(e.ID)}] = true
+		}
+	}
+	for i, e := range all {
+		all[i].namesake = e.Procs == 1 && parallel[[2]string{e.Package, e.Benchmark}]
 	}
 	return all
 }
@@ -87,6 +98,9 @@ func name(id result.ID) string {
 func (e entry) title() string {
 	if old := e.rows[0].OldBenchmark; old != "" {
 		return old + " → " + name(e.ID)
+	}
+	if e.namesake {
+		return e.Benchmark + " (1 proc)"
 	}
 	return name(e.ID)
 }

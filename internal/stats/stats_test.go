@@ -69,7 +69,7 @@ func TestIntervalCovers(t *testing.T) {
 }
 
 func TestClusteredIntervalCovers(t *testing.T) {
-	peaked := func(r *rand.Rand) float64 { return r.NormFloat64() + 15*float64(r.IntN(3)/2-r.IntN(3)/2) }
+	peaked := func(r *rand.Rand) float64 { return r.NormFloat64() + 15*float64(r.IntN(3)/2) - 15*float64(r.IntN(3)/2) }
 	modes := func(r *rand.Rand) float64 { return 10 * float64(r.IntN(2)-r.IntN(2)) }
 	for name, noise := range map[string]struct{ between, within func(*rand.Rand) float64 }{
 		"noisy values":      {func(*rand.Rand) float64 { return 0 }, peaked},

@@ -118,8 +118,8 @@ func (b *Builder) goWork(dir string) string {
 	case chosen == "off":
 		return chosen
 	case filepath.IsAbs(chosen):
-		if real, err := filepath.EvalSymlinks(chosen); err == nil {
-			chosen = real
+		if resolved, err := filepath.EvalSymlinks(chosen); err == nil {
+			chosen = resolved
 		}
 		return w.Mirror(chosen)
 	}
