@@ -52,6 +52,8 @@ type Evidence struct {
 
 	// Unrounded is the difference per operation before truncation, if known.
 	Unrounded *float64
+	// Counted is the number of operations behind Unrounded.
+	Counted int
 }
 
 // A scale is the axis on which effects are averaged: log ratios where the

@@ -68,10 +68,18 @@ func TestTruncatedCounts(t *testing.T) {
 		"none to none":                  {"B/op", 0, 0, nil, result.Same, judge.Nothing},
 		"all the way down":              {"B/op", 64, 0, nil, result.Better, judge.Nothing},
 	} {
-		ev := judge.Evidence{Short: steady(8, c.before, c.after), Long: steady(2, c.before, c.after), Unrounded: c.unrounded}
+		ev := judge.Evidence{Short: steady(8, c.before, c.after), Long: steady(2, c.before, c.after), Unrounded: c.unrounded, Counted: 20_000}
 		if got := judge.Assess(ev, judge.DefaultRule(c.unit), false); got.Verdict != c.want || got.Need != c.need {
 			t.Errorf("%s: got %s needing %d, want %s needing %d", name, got.Verdict, got.Need, c.want, c.need)
 		}
+	}
+}
+
+func TestACountOverFewOperationsProvesLittle(t *testing.T) {
+	// Nine allocations of the runtime's, spread over 239 operations.
+	ev := judge.Evidence{Short: steady(8, 0, 1), Long: steady(2, 0, 1), Unrounded: new(9.0 / 239), Counted: 239}
+	if got := judge.Assess(ev, judge.DefaultRule("allocs/op"), false); got.Verdict != result.Inconclusive {
+		t.Errorf("got %s", got.Verdict)
 	}
 }
 

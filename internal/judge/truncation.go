@@ -15,6 +15,9 @@ const (
 	// which is taken once and includes the runtime's own allocations.
 	countResolution = 0.015
 
+	// strayAllocs is how far two runs of one program may differ in all.
+	strayAllocs = 32
+
 	// corroboration is the change in bytes that proves a step in allocations.
 	corroboration = 0.10
 )
@@ -51,7 +54,7 @@ func (a *Assessment) allowForTruncation(ev Evidence, rule Rule, l look) {
 			a.Need = UnroundedCount
 		}
 	default:
-		a.unround(rule, *ev.Unrounded)
+		a.unround(rule, *ev.Unrounded, ev.Counted)
 	}
 }
 
@@ -68,7 +71,7 @@ func (a *Assessment) dismissOneByte(l look) {
 	}
 }
 
-func (a *Assessment) unround(rule Rule, difference float64) {
+func (a *Assessment) unround(rule Rule, difference float64, operations int) {
 	grew := a.Change > 0
 	if !grew {
 		difference = -difference
@@ -84,7 +87,8 @@ func (a *Assessment) unround(rule Rule, difference float64) {
 		a.New = a.Old - difference
 	}
 	change := a.New/a.Old - 1
-	a.Interval = Interval{change, change - countResolution, change + countResolution}
+	margin := max(countResolution, strayAllocs/float64(max(operations, 1))/a.Old)
+	a.Interval = Interval{change, change - margin, change + margin}
 	a.Verdict = rule.Verdict(a.Interval)
 }
 

@@ -190,7 +190,8 @@ func (t *Trial) runPair(ctx context.Context, first Side, slice func(Side) Slice)
 func (r *runner) countAllocs(ctx context.Context, t *Trial) error {
 	t.counted = true
 	defer t.assess()
-	n := min(max(t.size.n, 2), maxN/2)
+	const drownsStrays = 20_000 // the runtime's own allocations
+	n := min(max(t.size.n, 2, min(t.size.longN(true), drownsStrays)), maxN/2)
 	var gaps [2]float64
 	for i := range gaps {
 		pair, err := t.runPair(ctx, Old, func(side Side) Slice { return Slice{Side: side, N: n * (i + 1), CountAllocs: true} })
@@ -200,6 +201,7 @@ func (r *runner) countAllocs(ctx context.Context, t *Trial) error {
 		gaps[i] = float64(pair[New].Allocs) - float64(pair[Old].Allocs)
 	}
 	difference := (gaps[1] - gaps[0]) / float64(n)
-	t.unit(result.UnitAllocs).evidence.Unrounded = &difference
+	evidence := &t.unit(result.UnitAllocs).evidence
+	evidence.Unrounded, evidence.Counted = &difference, n
 	return nil
 }
