@@ -15,9 +15,11 @@ var floors = [][]string{
 	{"internal/render", "internal/config"},
 	{"internal/demo"},
 	{"internal/compare", "internal/stat"},
-	{"internal/benchtext", "internal/testbin", "internal/runstore"},
-	{"internal/sampler", "internal/gitrepo", "internal/checkout", "internal/benchsrc"},
-	{"internal/judge", "internal/proc"},
+	{"internal/explain"},
+	{"internal/rules", "internal/collect", "internal/suite"},
+	{"internal/benchtext", "internal/testbin", "internal/runstore", "internal/evidence"},
+	{"internal/sampler", "internal/gitrepo", "internal/checkout", "internal/benchsrc", "internal/gosrc", "internal/probe"},
+	{"internal/judge", "internal/proc", "internal/probe/agent"},
 	{"internal", "internal/stats", "internal/result", "internal/benchname"},
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"math/rand/v2"
 	"os"
 	"slices"
 
@@ -12,13 +11,13 @@ import (
 	"github.com/contend/contend/internal/compare"
 	"github.com/contend/contend/internal/render"
 	"github.com/contend/contend/internal/result"
-	"github.com/contend/contend/internal/runstore"
 	"github.com/contend/contend/internal/sampler"
 )
 
 const compareHelp = `Compare runs the benchmarks of two revisions in interleaved slices, over many
 code layouts, and says of each whether it is slower, faster, the same, or
-inconclusive. Your files and your repository are never changed.
+inconclusive. What got worse is profiled on both sides, to name the cause. Your
+files and your repository are never changed.
 
 NEW is the working tree unless named. OLD is HEAD if the tree has changes, and
 otherwise the merge base with the default branch; 'main...' asks for a merge
@@ -50,8 +49,7 @@ func (a *app) compareCommand() *cobra.Command {
 	compareFlags(flags, &opts)
 	output := outputFlags(cmd)
 	goTestFlags(flags, &opts.Settings)
-	flags.BoolVar(&output.All, "benchmem", false, "")
-	cobra.CheckErr(flags.MarkHidden("benchmem"))
+	flags.Lookup("benchmem").Value = flags.Lookup("all").Value
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if opts.Dir, err = os.Getwd(); err != nil {
@@ -60,16 +58,13 @@ func (a *app) compareCommand() *cobra.Command {
 		if flags.Changed("bench") && flags.Changed("old-bench") {
 			return errors.New("--old-bench and --new-bench choose the benchmarks; leave out --bench")
 		}
-		opts.Args, opts.Settings.Args = args, a.testArgs
+		opts.Args = args
 		opts.RerunFlags, opts.Warnings = repeatedFlags(flags), ignoredFlags(flags)
 		// A benchmark that is asked for by name is not left out by a default.
 		if err := applyConfig(flags, &opts.Policy, func(name string) bool { return name != "skip" || !flags.Changed("old-bench") }); err != nil {
 			return err
 		}
-		opts.Settings.BuildFlags = buildFlags(flags)
-		if short, _ := flags.GetBool("short"); short {
-			opts.Settings.Args = append([]string{"-test.short"}, opts.Settings.Args...)
-		}
+		a.completeSettings(flags, &opts.Settings)
 		return a.measure(cmd, opts, *output, func(opts compare.Options) (*result.Compare, error) {
 			return compare.Run(cmd.Context(), opts)
 		})
@@ -78,13 +73,13 @@ func (a *app) compareCommand() *cobra.Command {
 }
 
 func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
-	flags.StringVar(&opts.Bench, "bench", "", "run only benchmarks that match `regexp`, as in go test")
-	flags.StringVar(&opts.Skip, "skip", "", "leave out benchmarks that match `regexp`")
+	selectionFlags(flags, &opts.Bench, &opts.Skip)
 	flags.Var(newParsed(&opts.CPU, "list", "", parseNumbers), "cpu", "compare at each of these GOMAXPROCS values, as in 1,2,4")
 	flags.Var(durationValue(&opts.Budget, compare.DefaultBudget), "budget", "running time for one benchmark, set-up included")
 	flags.Var(durationValue(&opts.Total, compare.DefaultTotal), "total", "time for the whole run, builds included")
 	thresholdFlag(flags, &opts.Policy)
 	flags.BoolVar(&opts.Strict, "strict", false, "exit 1 on inconclusive and out-of-time benchmarks too")
+	flags.BoolVar(&opts.NoExplain, "no-explain", false, "do not profile what got worse")
 	flags.BoolVar(&opts.List, "list", false, "show what would run, and measure nothing")
 	flags.BoolVar(&opts.Force, "force", false, "measure packages that are identical on both sides")
 	for _, side := range sampler.Sides {
@@ -97,28 +92,16 @@ func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
 	flags.Var(durationValue(&opts.Slice, sampler.DefaultSlice), "slice", "length of one slice; raise it to catch very rare costs")
 	flags.Var(durationValue(&opts.Timeout, 0), "timeout", "call a benchmark hung after this long (default 30s, or 1.5 budgets)")
 	flags.Uint64Var(&opts.Seed, "seed", 0, "seed for layouts and order (default random)")
-	outFlag(flags, opts)
-}
-
-func outFlag(flags *pflag.FlagSet, opts *compare.Options) {
-	flags.StringVar(&opts.Out, "out", "", "save the run in this `folder` instead of the cache folder")
+	outFlag(flags, &opts.Destination)
 }
 
 // measure does what compare and demo share: it completes the options, draws
 // progress, and shows the result.
 func (a *app) measure(cmd *cobra.Command, opts compare.Options, output render.Options, run func(compare.Options) (*result.Compare, error)) (err error) {
-	if opts.Store, err = runstore.Default(); err != nil {
+	if err := a.destine(cmd, &opts.Destination); err != nil {
 		return err
 	}
-	if !cmd.Flags().Changed("seed") {
-		opts.Seed = uint64(rand.Uint32()) // exact even where JSON numbers are floats
-	}
-	opts.Record = runstore.Record{Command: cmd.Name(), Version: version(), Args: a.args, Flags: map[string]string{}}
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if _, repeated := f.Value.(pflag.SliceValue); !repeated && !f.Hidden && f.Name != "help" && f.Name != "seed" {
-			opts.Record.Flags[f.Name] = f.Value.String()
-		}
-	})
+	chooseSeed(cmd, &opts.Seed)
 	bar := newProgress()
 	opts.Progress = bar.update
 	res, err := run(opts)
@@ -132,7 +115,7 @@ func (a *app) measure(cmd *cobra.Command, opts compare.Options, output render.Op
 // repeatedFlags lists the given flags that say how to build, run and judge, as
 // opposed to what to select, how long to take, and where to write.
 func repeatedFlags(flags *pflag.FlagSet) []string {
-	own := []string{"bench", "skip", "cpu", "old-bench", "new-bench", "budget", "total", "seed", "list", "out", "format", "all", "benchmem", "short"}
+	own := []string{"bench", "skip", "cpu", "old-bench", "new-bench", "budget", "total", "seed", "list", "no-explain", "out", "format", "all", "benchmem", "short"}
 	var words []string
 	flags.Visit(func(f *pflag.Flag) {
 		if slices.Contains(own, f.Name) || slices.Contains(withoutEffect, f.Name) {

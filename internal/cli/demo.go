@@ -21,7 +21,7 @@ func (a *app) demoCommand() *cobra.Command {
 	}
 	opts := compare.Options{Policy: judge.Policy{Threshold: judge.DefaultThreshold}}
 	output := outputFlags(cmd)
-	outFlag(cmd.Flags(), &opts)
+	outFlag(cmd.Flags(), &opts.Destination)
 	keep := cmd.Flags().String("keep", "", "unpack the repository into this `folder` and leave it there")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if output.Format == render.Text {

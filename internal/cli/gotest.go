@@ -32,6 +32,21 @@ func goTestFlags(flags *pflag.FlagSet, settings *testbin.Settings) {
 		cobra.CheckErr(flags.MarkHidden(name))
 	}
 	flags.Lookup("v").NoOptDefVal = "true"
+	flags.Bool("benchmem", false, "")
+	cobra.CheckErr(flags.MarkHidden("benchmem"))
+}
+
+func selectionFlags(flags *pflag.FlagSet, bench, skip *string) {
+	flags.StringVar(bench, "bench", "", "run only benchmarks that match `regexp`, as in go test")
+	flags.StringVar(skip, "skip", "", "leave out benchmarks that match `regexp`")
+}
+
+// completeSettings adds what goTestFlags and -args were given.
+func (a *app) completeSettings(flags *pflag.FlagSet, settings *testbin.Settings) {
+	settings.BuildFlags, settings.Args = buildFlags(flags), a.testArgs
+	if short, _ := flags.GetBool("short"); short {
+		settings.Args = append([]string{"-test.short"}, settings.Args...)
+	}
 }
 
 func buildFlags(flags *pflag.FlagSet) []string {

@@ -10,8 +10,8 @@ import (
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 
-	"github.com/contend/contend/internal/compare"
 	"github.com/contend/contend/internal/render"
+	"github.com/contend/contend/internal/result"
 )
 
 const (
@@ -40,7 +40,7 @@ func newProgress() *progress {
 	return p
 }
 
-func (p *progress) update(e compare.Event) {
+func (p *progress) update(e result.Event) {
 	status := render.Duration(e.Elapsed)
 	if e.Left > 0 {
 		status += ", at most about " + render.Duration(e.Left) + " left"

@@ -39,7 +39,6 @@ func (j *job) assemble(ctx context.Context) *result.Compare {
 		Strict:      j.Strict,
 		Listed:      j.List,
 		Comparisons: []result.Comparison{},
-		Unmeasured:  []result.Unmeasured{},
 	}
 	res.Incomplete = interrupted(ctx)
 	res.Seconds = seconds(time.Since(j.started))
@@ -71,10 +70,7 @@ func (j *job) assemble(ctx context.Context) *result.Compare {
 	for _, warning := range l.warnings {
 		res.Warnings = append(res.Warnings, j.redactor.Output(warning))
 	}
-	for _, u := range l.unmeasured {
-		u.Detail = j.redactor.Output(u.Detail)
-		res.Unmeasured = append(res.Unmeasured, u)
-	}
+	res.Unmeasured = j.redactor.Unmeasured(l.unmeasured)
 	return res
 }
 
@@ -178,6 +174,9 @@ func (j *job) comparison(ctx context.Context, b *benchmark, u sampler.Unit) resu
 		if note != "" {
 			c.Notes = append(c.Notes, note)
 		}
+	}
+	if u.Verdict == result.Worse {
+		c.Findings, c.Unexplained = b.causesOf(c.Unit), b.unexplained
 	}
 	if u.Verdict == result.Inconclusive {
 		c.Reason = whyInconclusive(ctx, b.trial, u)

@@ -36,6 +36,10 @@ type benchmark struct {
 
 	grafted       bool // OLD runs NEW's test files
 	sourceDiffers bool
+	ownClock      bool // it overwrites ns/op
+
+	findings    []result.Finding
+	unexplained string
 
 	// medians has, for the short and the long series, one pair per block.
 	medians map[bool][][2]sampler.Sample
@@ -82,6 +86,7 @@ func (p *planner) addBenchmark(programs [2]*testbin.Program, found [2]testbin.Fo
 	after, _ := p.function(sampler.New, benchname.Top(fresh.Name))
 	traits := before.With(after.Traits)
 	b.trial.TimerHides = traits.PausesTimer || traits.OverwritesTime
+	b.ownClock = traits.OverwritesTime
 	b.trial.PrefersTime = traits.Parallel && !traits.OverwritesTime
 	b.sourceDiffers = existed && !b.grafted && !p.twoBenchmarks() && before.Digest != after.Digest
 

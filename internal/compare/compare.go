@@ -158,6 +158,7 @@ func (j *job) measure(ctx context.Context, deadline time.Time) (*result.Compare,
 	sampler.Run(ctx, trials, sampler.Options{
 		Budget:   j.Budget,
 		Deadline: deadline,
+		Reserve:  j.reserve,
 		Slice:    j.Slice,
 		Seed:     j.Seed,
 		Taken:    func(t *sampler.Trial, batch sampler.Batch) { s.taken(ctx, t.Subject.(*benchmark), batch) },
@@ -165,6 +166,9 @@ func (j *job) measure(ctx context.Context, deadline time.Time) (*result.Compare,
 			j.report("measuring "+t.Subject.(*benchmark).Benchmark, max(left, time.Second))
 		},
 	})
+	if !j.NoExplain && !interrupted(ctx) {
+		j.explainWorse(ctx, s)
+	}
 	res := j.assemble(ctx)
 	s.save(res)
 	return res, s.err
@@ -172,7 +176,7 @@ func (j *job) measure(ctx context.Context, deadline time.Time) (*result.Compare,
 
 func (j *job) report(doing string, left time.Duration) {
 	if j.Progress != nil {
-		j.Progress(Event{Doing: doing, Elapsed: time.Since(j.started), Left: left})
+		j.Progress(result.Event{Doing: doing, Elapsed: time.Since(j.started), Left: left})
 	}
 }
 

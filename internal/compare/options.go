@@ -10,6 +10,7 @@ import (
 	"github.com/contend/contend/internal/benchname"
 	"github.com/contend/contend/internal/judge"
 	"github.com/contend/contend/internal/proc"
+	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/runstore"
 	"github.com/contend/contend/internal/sampler"
 	"github.com/contend/contend/internal/testbin"
@@ -42,12 +43,9 @@ type Options struct {
 	Policy        judge.Policy
 	Seed          uint64
 
-	Force, List, Strict bool
+	Force, List, Strict, NoExplain bool
 
-	Store runstore.Store
-	Out   string
-	// Record is the start of run.json: the command, version, arguments and flags.
-	Record runstore.Record
+	runstore.Destination
 	// RerunFlags are the user's flags that a rerun of one benchmark must repeat.
 	RerunFlags []string
 	// NoRerun leaves out those commands, for a tree that will not last.
@@ -56,14 +54,7 @@ type Options struct {
 	Warnings []string
 
 	// Progress, if set, is called between measurements, never during one.
-	Progress func(Event)
-}
-
-// An Event says what the run is about to do.
-type Event struct {
-	Doing   string
-	Elapsed time.Duration
-	Left    time.Duration // zero until it can be estimated
+	Progress func(result.Event)
 }
 
 func (o *Options) twoBenchmarks() bool { return o.SideBench != [2]string{} }

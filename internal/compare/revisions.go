@@ -12,6 +12,7 @@ import (
 	"github.com/contend/contend/internal/checkout"
 	"github.com/contend/contend/internal/gitrepo"
 	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/testbin"
 )
 
 var workingTree = result.Side{Label: "working tree"}
@@ -24,8 +25,6 @@ type request struct {
 	doubtful string
 }
 
-func isPath(arg string) bool { return strings.HasPrefix(arg, ".") || filepath.IsAbs(arg) }
-
 // revisions reads arguments against a repository.
 type revisions struct {
 	*gitrepo.Repo
@@ -35,7 +34,7 @@ type revisions struct {
 
 func (r revisions) read(ctx context.Context, args []string, oneTree bool) (req request, err error) {
 	req = request{sides: [2]result.Side{workingTree, workingTree}, patterns: args}
-	if len(args) > 0 && !isPath(args[0]) {
+	if len(args) > 0 && !testbin.IsPath(args[0]) {
 		if _, known := r.Resolve(ctx, args[0]); known || looksLikeRevision(args[0]) {
 			req.patterns = args[1:]
 			req.sides, err = r.explicit(ctx, args[0])

@@ -64,13 +64,8 @@ func (s *saver) checkpoint(ctx context.Context) {
 }
 
 func (s *saver) save(res *result.Compare) {
-	record := s.Record
-	record.Format, record.Started, record.Seed = result.Format, s.started.UTC().Truncate(time.Second), s.Seed
-	record.Machine, record.Compare = runstore.ThisMachine(s.cpuName), res
-	record.Args, record.Flags = s.redactor.Args(record.Args), map[string]string{}
-	for name, value := range s.Record.Flags {
-		record.Flags[name] = s.redactor.Args([]string{value})[0]
-	}
+	record := s.Record.Stamped(s.started, s.cpuName, s.redactor)
+	record.Seed, record.Compare = s.Seed, res
 	s.keep(s.folder.Write(runstore.OldFile, s.benchmarkText(sampler.Old, record.Machine)))
 	s.keep(s.folder.Write(runstore.NewFile, s.benchmarkText(sampler.New, record.Machine)))
 	s.keep(s.folder.Save(&record))

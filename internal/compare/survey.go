@@ -81,7 +81,7 @@ func (j *job) survey(ctx context.Context) ([]*packagePair, error) {
 }
 
 func (j *job) listBothSides(ctx context.Context, arg string) (lists [2][]*testbin.Package, err error) {
-	pattern, err := j.pattern(arg)
+	pattern, err := testbin.ParsePattern(arg, j.Dir, j.workspace.Root)
 	if err != nil {
 		return lists, err
 	}
@@ -106,7 +106,7 @@ func (j *job) listBothSides(ctx context.Context, arg string) (lists [2][]*testbi
 }
 
 func (j *job) noSuchPackage(ctx context.Context, arg string, cause error) error {
-	if info, err := os.Stat(filepath.Join(j.Dir, arg)); err == nil && info.IsDir() && !isPath(arg) {
+	if info, err := os.Stat(filepath.Join(j.Dir, arg)); err == nil && info.IsDir() && !testbin.IsPath(arg) {
 		return fmt.Errorf("%q is neither a revision nor an import path; for the folder, write ./%s", arg, arg)
 	}
 	switch arg {

@@ -115,33 +115,6 @@ func isModuleFile(rel string) bool {
 	return slices.Contains([]string{"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"}, path.Base(rel))
 }
 
-// pattern ties a package pattern to a folder of the tree. A path is read from
-// the folder that it names, which lets it reach into another module.
-func (j *job) pattern(arg string) (testbin.Pattern, error) {
-	if strings.HasSuffix(arg, ".go") {
-		return testbin.Pattern{}, fmt.Errorf("%s is a file; name its package, and choose benchmarks with --bench", arg)
-	}
-	if !isPath(arg) {
-		return testbin.Pattern{Dir: j.here(), Text: arg}, nil
-	}
-	dir, text := filepath.ToSlash(arg), "."
-	if before, _, wild := strings.Cut(dir, "..."); wild {
-		cut := strings.LastIndex(before, "/") + 1
-		dir, text = dir[:cut], "./"+dir[cut:]
-	}
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(j.Dir, dir)
-	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	rel, ok := checkout.Within(j.workspace.Root, dir)
-	if !ok {
-		return testbin.Pattern{}, fmt.Errorf("%s is outside %s; run contend in the repository that holds it", arg, j.workspace.Root)
-	}
-	return testbin.Pattern{Dir: rel, Text: text}, nil
-}
-
 // here is the user's folder, relative to the tree.
 func (j *job) here() string {
 	rel, _ := checkout.Within(j.workspace.Root, j.Dir)

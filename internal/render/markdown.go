@@ -99,6 +99,7 @@ func compareMarkdown(res *result.Compare, opts Options) string {
 	}
 	shown, folded := split(entries(res.Comparisons), opts.All)
 	d.comparisons(shown, opts.All)
+	d.causes(causesIn(res.Comparisons))
 	d.remarks(shown)
 	d.problems(res.Header)
 	if len(folded) > 0 {

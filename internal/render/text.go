@@ -109,6 +109,7 @@ func compareText(res *result.Compare, opts Options) string {
 		p.gap()
 		p.line(faint, "Not shown: "+strings.Join(tally(folded), ", ")+". See them with: contend report --all")
 	}
+	p.causes(causesIn(res.Comparisons))
 	for i, r := range remarks(shown) {
 		if i == 0 {
 			p.gap()

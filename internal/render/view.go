@@ -288,6 +288,8 @@ func remarks(all []entry) []remark {
 			text += " (" + strings.Join(c.Notes, "; ") + ")"
 		}
 		switch text += "."; {
+		case c.Unexplained != "":
+			text += " No cause is named: " + c.Unexplained + "."
 		case c.Rerun == "" && len(c.Notes) == 0 && c.Reason == "":
 			continue
 		case c.SettleSeconds > longWait:

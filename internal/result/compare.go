@@ -74,6 +74,7 @@ type Comparison struct {
 	Rerun         string    `json:"rerun,omitempty"`
 	Seconds       float64   `json:"seconds,omitempty"` // spent running this benchmark
 	Findings      []Finding `json:"findings"`
+	Unexplained   string    `json:"unexplained,omitempty"` // why a worse result has no finding
 }
 
 func (c Comparison) failsGate(strict bool) bool {

@@ -5,6 +5,7 @@ package result
 import (
 	"math"
 	"strconv"
+	"time"
 )
 
 // Format is the version of the JSON output and of the run folder.
@@ -32,20 +33,15 @@ func NewHeader(command string) Header {
 type Failure struct {
 	Package   string `json:"package"`
 	Benchmark string `json:"benchmark"` // empty for a whole package
-	Side      string `json:"side"`
+	Side      string `json:"side,omitempty"`
 	Message   string `json:"message"` // one line, then the program's output
 }
 
-// A Finding names the cause of a cost at a line of code.
-type Finding struct {
-	Package   string `json:"package"`
-	Benchmark string `json:"benchmark"`
-	Cause     string `json:"cause"`
-	Function  string `json:"function"`
-	File      string `json:"file"`
-	Line      int    `json:"line"`
-	Evidence  string `json:"evidence"`
-	Remedy    string `json:"remedy"`
+// An Event says what a run is about to do.
+type Event struct {
+	Doing   string
+	Elapsed time.Duration
+	Left    time.Duration // zero until it can be estimated
 }
 
 // Number is x where it is finite and nil otherwise, as JSON requires.

@@ -41,13 +41,27 @@ func (s Store) Open(name string) (*Record, error) {
 	if err := record.validate(); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	record.Compare.Folder = dir
+	record.header().Folder = dir
 	return record, nil
 }
 
+// header returns that of whichever result the record holds, or nil.
+func (r *Record) header() *result.Header {
+	switch {
+	case r.Compare != nil:
+		return &r.Compare.Header
+	case r.Explain != nil:
+		return &r.Explain.Header
+	}
+	return nil
+}
+
 func (r *Record) validate() error {
-	if r.Format < 1 || r.Compare == nil {
+	if r.Format < 1 || r.header() == nil {
 		return errors.New("it holds no result")
+	}
+	if r.Compare == nil {
+		return nil
 	}
 	verdicts := []result.Verdict{result.Worse, result.Better, result.Same, result.Inconclusive}
 	for _, c := range r.Compare.Comparisons {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/contend/contend/internal/result"
 )
 
 const (
@@ -72,6 +74,36 @@ func (r Redactor) Args(args []string) []string {
 			arg = redacted
 		}
 		clean = append(clean, secretSetting.ReplaceAllString(r.Output(arg), "${1}"+redacted))
+	}
+	return clean
+}
+
+// Failures redacts the output that failures quote.
+func (r Redactor) Failures(failures []result.Failure) []result.Failure {
+	clean := append([]result.Failure{}, failures...)
+	for i := range clean {
+		clean[i].Message = r.Output(clean[i].Message)
+	}
+	return clean
+}
+
+// Unmeasured redacts the reasons that benchmarks gave for skipping.
+func (r Redactor) Unmeasured(unmeasured []result.Unmeasured) []result.Unmeasured {
+	clean := append([]result.Unmeasured{}, unmeasured...)
+	for i := range clean {
+		clean[i].Detail = r.Output(clean[i].Detail)
+	}
+	return clean
+}
+
+// Findings redacts the source that findings quote.
+func (r Redactor) Findings(findings []result.Finding) []result.Finding {
+	clean := append([]result.Finding{}, findings...)
+	for i := range clean {
+		clean[i].Escape, clean[i].Source = r.Output(clean[i].Escape), slices.Clone(clean[i].Source)
+		for n, line := range clean[i].Source {
+			clean[i].Source[n].Text = r.Output(line.Text)
+		}
 	}
 	return clean
 }

@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"time"
 
@@ -24,6 +26,8 @@ const (
 	OldFile    = "old.txt"
 	NewFile    = "new.txt"
 	SlicesFile = "slices.txt"
+
+	profilesDir = "profiles"
 )
 
 // A Record is the content of run.json.
@@ -40,6 +44,38 @@ type Record struct {
 
 	// Compare holds the revisions and toolchains as well as the verdicts.
 	Compare *result.Compare `json:"compare,omitempty"`
+	Explain *result.Explain `json:"explain,omitempty"`
+}
+
+// Stamped completes a record, and takes the credentials out of it.
+func (r Record) Stamped(started time.Time, cpuName string, redactor Redactor) Record {
+	flags := map[string]string{}
+	for name, value := range r.Flags {
+		flags[name] = redactor.Args([]string{value})[0]
+	}
+	r.Format, r.Started, r.Machine = result.Format, started.UTC().Truncate(time.Second), ThisMachine(cpuName)
+	r.Args, r.Flags = redactor.Args(r.Args), flags
+	return r
+}
+
+// A Destination says where a run is saved.
+type Destination struct {
+	Store Store
+	Out   string // a new folder in the store if empty
+	// Record is the start of run.json: the command, version, arguments and flags.
+	Record Record
+}
+
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9=_-]+`)
+
+// ProfilesFolder is where a benchmark's profiles go, within the run's folder.
+// A checksum keeps apart the names that look alike once they are made safe.
+func ProfilesFolder(id result.ID) string {
+	if id == (result.ID{}) {
+		return profilesDir
+	}
+	name := unsafeInName.ReplaceAllString(id.Benchmark, "_")
+	return fmt.Sprintf("%s/%.60s-%d-%08x", profilesDir, name, id.Procs, crc32.ChecksumIEEE([]byte(id.Package+" "+id.Benchmark)))
 }
 
 // A Machine is where a run was taken.
@@ -86,7 +122,7 @@ func CheckFree(dir string) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is a file; give --out a folder", dir)
 	}
-	for _, name := range []string{RecordFile, OldFile, NewFile, SlicesFile} {
+	for _, name := range []string{RecordFile, OldFile, NewFile, SlicesFile, profilesDir} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return errTaken(dir, name)
 		}

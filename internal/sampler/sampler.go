@@ -85,8 +85,10 @@ const DefaultSlice = 10 * time.Millisecond
 type Options struct {
 	Budget   time.Duration // running time of one trial
 	Deadline time.Time     // of the whole run
-	Slice    time.Duration // DefaultSlice if zero
-	Seed     uint64
+	// Reserve, if set, says how much of the time until then is needed for other work.
+	Reserve func() time.Duration
+	Slice   time.Duration // DefaultSlice if zero
+	Seed    uint64
 
 	// Now is the clock; time.Now if nil.
 	Now func() time.Time
@@ -138,7 +140,13 @@ func Run(ctx context.Context, trials []*Trial, opts Options) {
 	}
 }
 
-func (r *runner) left() time.Duration { return r.Deadline.Sub(r.Now()) }
+func (r *runner) left() time.Duration {
+	left := r.Deadline.Sub(r.Now())
+	if r.Reserve != nil {
+		left -= r.Reserve()
+	}
+	return left
+}
 
 // round takes one block from each chosen trial, a stage at a time.
 func (r *runner) round(ctx context.Context, chosen []*Trial) {

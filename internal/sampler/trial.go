@@ -70,6 +70,11 @@ func (t *Trial) begin(family int, opts Options) {
 // Done reports whether the trial will get no more time.
 func (t *Trial) Done() bool { return t.Err != nil || t.drained || t.need == judge.Nothing }
 
+// Worse reports whether any unit has been found worse so far.
+func (t *Trial) Worse() bool {
+	return slices.ContainsFunc(t.units, func(u *Unit) bool { return u.Verdict == result.Worse })
+}
+
 // Drained reports whether the trial stopped at its own budget.
 func (t *Trial) Drained() bool { return t.drained }
 

@@ -3,6 +3,7 @@
 package testbin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,11 +43,13 @@ type Builder struct {
 	Settings
 
 	toolchains map[string]Toolchain
+	variant    string // sets apart the binaries of two builders of one tree
+	goPath     string // the go command, if not the one on PATH
 }
 
 // A Toolchain is the go command's view of one folder.
 type Toolchain struct {
-	GOVERSION, GOROOT, GOFLAGS, GOWORK, GOMOD string
+	GOVERSION, GOROOT, GOFLAGS, GOWORK, GOMOD, GOMODCACHE string
 }
 
 // Inspect asks the go command about a folder of the user's tree.
@@ -55,7 +58,7 @@ func Inspect(ctx context.Context, dir string) (Toolchain, error) {
 }
 
 func inspect(ctx context.Context, cmd proc.Command) (Toolchain, error) {
-	cmd.Path, cmd.Args = "go", []string{"env", "-json", "GOVERSION", "GOROOT", "GOFLAGS", "GOWORK", "GOMOD"}
+	cmd.Path, cmd.Args = cmp.Or(cmd.Path, "go"), []string{"env", "-json", "GOVERSION", "GOROOT", "GOFLAGS", "GOWORK", "GOMOD", "GOMODCACHE"}
 	var t Toolchain
 	out, err := cmd.Output(ctx)
 	if errors.Is(err, exec.ErrNotFound) {
@@ -104,7 +107,7 @@ func (b *Builder) goCommand(dir string, args ...string) (proc.Command, error) {
 		return slices.Contains(runtimeSettings, name)
 	})
 	env := slices.Concat(b.environ(b.Tree.Path(dir)), []string{"GOTMPDIR=" + scratch, "TMPDIR=" + scratch}, own)
-	return proc.Command{Path: "go", Args: args, Dir: b.Tree.Path(dir), Env: env}, nil
+	return proc.Command{Path: cmp.Or(b.goPath, "go"), Args: args, Dir: b.Tree.Path(dir), Env: env}, nil
 }
 
 func (b *Builder) environ(dir string) []string {

@@ -52,11 +52,6 @@ func (p *Package) Key() string {
 	return p.ImportPath
 }
 
-// A Pattern is a package pattern and the folder of the tree that it is read in.
-type Pattern struct {
-	Dir, Text string
-}
-
 // ErrNoPackage means that a pattern selects nothing in a tree.
 var ErrNoPackage = errors.New("no such package")
 

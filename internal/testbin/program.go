@@ -59,7 +59,7 @@ func (b *Builder) Compile(ctx context.Context, pkg *Package) (*Program, error) {
 		Package:   pkg,
 		Toolchain: toolchain,
 		builder:   b,
-		binary:    filepath.Join(b.Tree.Workspace.Dir, "bin", b.Tree.Name, name),
+		binary:    filepath.Join(b.Tree.Workspace.Dir, "bin", b.Tree.Name+b.variant, name),
 	}
 	removeProbe, err := b.addProbe(pkg)
 	if err != nil {

@@ -22,6 +22,7 @@ type Target struct {
 	*Program
 	Procs   int           // GOMAXPROCS; the runtime's choice if zero
 	Timeout time.Duration // without progress
+	Env     []string      // beyond the builder's
 }
 
 // A RunError is a benchmark that did not work.
@@ -29,8 +30,11 @@ type RunError struct {
 	What   string // as in "panicked"
 	Output string
 
-	hung bool
+	hung, silent bool
 }
+
+// Silent reports that the process ended well, but without a result.
+func (e *RunError) Silent() bool { return e.silent }
 
 func (e *RunError) Error() string { return strings.TrimSpace(e.What + "\n" + e.Output) }
 
@@ -50,7 +54,7 @@ func (t Target) execute(ctx context.Context, flags []string, onLine func([]byte)
 	}
 	args := append([]string{"-test.paniconexit0", "-test.run=^$", "-test.benchmem"}, flags...)
 	path := "PATH=" + filepath.Join(t.Toolchain.GOROOT, "bin") + string(filepath.ListSeparator) + os.Getenv("PATH")
-	env := slices.Concat(b.environ(t.Package.runDir), []string{path}, b.Env)
+	env := slices.Concat(b.environ(t.Package.runDir), []string{path}, b.Env, t.Env)
 	if t.Procs > 0 {
 		// One value per process: with a list, b.Loop's first sample runs at the wrong one.
 		args = append(args, "-test.cpu="+strconv.Itoa(t.Procs))
@@ -89,7 +93,7 @@ func (t Target) failure(e *execution, stdout []byte) *RunError {
 	case crashStart.MatchString(stderr):
 		f.What = "panicked"
 	case e.exit == nil:
-		f.What = "gave no result"
+		f.What, f.silent = "gave no result", true
 	case !bytes.Contains(e.stdout.tail, []byte("--- FAIL")):
 		f.What = fmt.Sprintf("failed (%v)", e.exit)
 	}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"math/rand/v2"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/contend/contend/internal/runstore"
+)
+
+func outFlag(flags *pflag.FlagSet, to *runstore.Destination) {
+	flags.StringVar(&to.Out, "out", "", "save the run in this `folder` instead of the cache folder")
+}
+
+// destine says where a run is saved, and starts its record.
+func (a *app) destine(cmd *cobra.Command, to *runstore.Destination) (err error) {
+	to.Record = runstore.Record{Command: cmd.Name(), Version: version(), Args: a.args, Flags: map[string]string{}}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if _, repeated := f.Value.(pflag.SliceValue); !repeated && !f.Hidden && f.Name != "help" && f.Name != "seed" {
+			to.Record.Flags[f.Name] = f.Value.String()
+		}
+	})
+	to.Store, err = runstore.Default()
+	return err
+}
+
+// chooseSeed draws a seed unless one was given.
+func chooseSeed(cmd *cobra.Command, seed *uint64) {
+	if !cmd.Flags().Changed("seed") {
+		*seed = uint64(rand.Uint32()) // exact even where JSON numbers are floats
+	}
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"errors"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/contend/contend/internal/explain"
+	"github.com/contend/contend/internal/render"
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/suite"
+)
+
+const explainHelp = `Explain names what makes code slow, and the line where it happens. It runs a
+benchmark under each of Go's profilers and the tracer, leaves out its set-up, and
+looks for known causes. Healthy code gets no finding. Your files are never changed.
+
+It also reads saved profiles, traces and goroutine dumps, which it knows by their
+content, and a live service's /debug/pprof.
+
+Exit status: 0 with or without findings; 2 if an input or a benchmark failed.`
+
+const explainExamples = `  contend explain --bench Get              a benchmark in this package
+  contend explain ./store -bench Get -cpu 8
+  contend explain cpu.pprof mutex.pprof trace.out
+  contend explain http://localhost:6060 --duration 30s`
+
+func (a *app) explainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:         "explain [packages | FILE... | URL]",
+		Short:       "Name the cause of a slowdown, and its line of code",
+		Long:        explainHelp,
+		Example:     explainExamples,
+		Annotations: map[string]string{takesTestArgs: "yes"},
+	}
+	var opts explain.Options
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	selectionFlags(flags, &opts.Bench, &opts.Skip)
+	flags.Var(newParsed(&opts.CPU, "list", "", parseNumbers), "cpu", "explain at each of these GOMAXPROCS values, as in 1,2,4")
+	flags.Var(durationValue(&opts.Duration, 0), "duration", "length of the CPU profile (default 1.5s for a benchmark, 10s for a service)")
+	flags.Var(durationValue(&opts.Total, explain.DefaultTotal), "total", "time for all benchmarks, builds included")
+	flags.Var(durationValue(&opts.Timeout, suite.DefaultTimeout), "timeout", "call a benchmark hung after this long")
+	headers := flags.StringArrayP("header", "H", nil, "send `'Name: value'` to the service; may be repeated")
+	outFlag(flags, &opts.Destination)
+	output := outputFlags(cmd)
+	goTestFlags(flags, &opts.Settings)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if err := errors.Join(a.locate(flags, &opts.Options, args), a.destine(cmd, &opts.Destination)); err != nil {
+			return err
+		}
+		if opts.Header, err = parseHeaders(*headers); err != nil {
+			return err
+		}
+		opts.Record.Args = withoutHeaderValues(opts.Record.Args, *headers)
+		if flags.Changed("count") || flags.Changed("benchtime") {
+			opts.Warnings = []string{"-count and -benchtime have no effect: --duration sets the length of the profile"}
+		}
+		bar := newProgress()
+		opts.Progress = bar.update
+		res, err := explain.Run(cmd.Context(), opts)
+		if bar.clear(); res == nil {
+			return err
+		}
+		return errors.Join(err, a.showExplain(res, *output))
+	}
+	return cmd
+}
+
+// locate completes the choice of benchmarks from the command line.
+func (a *app) locate(flags *pflag.FlagSet, opts *suite.Options, args []string) (err error) {
+	opts.Patterns = args
+	a.completeSettings(flags, &opts.Settings)
+	opts.Dir, err = os.Getwd()
+	return err
+}
+
+func (a *app) showExplain(res *result.Explain, opts render.Options) error {
+	a.outcome = res.Outcome()
+	printProblems(res.Header, opts.Format)
+	return render.Explain(os.Stdout, res, opts)
+}
+
+func parseHeaders(lines []string) (http.Header, error) {
+	header := http.Header{}
+	for _, line := range lines {
+		name, value, ok := strings.Cut(line, ":")
+		if !ok || name == "" || strings.ContainsAny(name, " \t") {
+			return nil, errors.New("write --header as 'Name: value'")
+		}
+		header.Add(name, strings.TrimSpace(value))
+	}
+	return header, nil
+}
+
+// withoutHeaderValues treats every header as a credential, whatever its name.
+func withoutHeaderValues(args, headers []string) (clean []string) {
+	for _, arg := range args {
+		for _, line := range headers {
+			name, _, _ := strings.Cut(line, ":")
+			arg = strings.ReplaceAll(arg, line, name+": REDACTED")
+		}
+		clean = append(clean, arg)
+	}
+	return clean
+}

@@ -1,0 +1,221 @@
+package collect
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/contend/contend/internal/evidence"
+	"github.com/contend/contend/internal/probe/agent"
+)
+
+const (
+	// patience is how much longer than asked an answer may take.
+	patience = 8 * time.Second
+	// censuses are taken over the duration, both ends included.
+	censuses = 6
+	// A live trace is bounded in time, and cut at this size.
+	maxLiveTrace = 64 << 20
+
+	pprofPath = "/debug/pprof"
+)
+
+// A Service is a program that serves net/http/pprof.
+type Service struct {
+	URL      *url.URL // of the server, of its /debug/pprof, or of a page below that
+	Header   http.Header
+	Duration time.Duration
+	Dir      string // for the profiles
+}
+
+// A visit is the reading of one service.
+type visit struct {
+	Service
+	Harvest
+	client *http.Client
+	mu     sync.Mutex // guards Harvest
+}
+
+// Collect profiles the service for its duration, and then traces it briefly:
+// tracing would distort the profiles.
+func (s Service) Collect(ctx context.Context) (Harvest, error) {
+	v := &visit{Service: s, Harvest: Harvest{Evidence: &evidence.Evidence{}}, client: &http.Client{
+		// A redirect leads to a login page, and would carry credentials to another place.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	defer v.client.CloseIdleConnections()
+	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
+		return v.Harvest, err
+	}
+	if err := v.census(ctx, 0); err != nil {
+		return v.Harvest, err
+	}
+	seconds := "?seconds=" + strconv.Itoa(int(max(s.Duration.Round(time.Second)/time.Second, 1)))
+	var fetching sync.WaitGroup
+	for page, file := range map[string]string{
+		"profile": agent.ContendCPUFile, "allocs": agent.ContendAllocsFile, "mutex": agent.ContendMutexFile, "block": agent.ContendBlockFile,
+	} {
+		fetching.Go(func() { v.optional(ctx, page+seconds, file, s.Duration) })
+	}
+	v.watch(ctx)
+	fetching.Wait()
+	if v.Mutex == nil && v.mutexProfileIsOn(ctx) {
+		v.Mutex = &evidence.Profile{Window: evidence.Window{Wall: s.Duration}}
+	}
+	length := min(s.Duration/4, time.Second)
+	v.optional(ctx, fmt.Sprintf("trace?seconds=%.2f", max(length.Seconds(), 0.1)), agent.ContendTraceFile, length)
+	return v.Harvest, context.Cause(ctx)
+}
+
+// page returns the address of a path beside /debug/pprof.
+func (v *visit) page(path string) *url.URL {
+	u := *v.URL
+	root, _, _ := strings.Cut(u.Path, pprofPath)
+	path, query, _ := strings.Cut(path, "?")
+	// A token in the query is kept; what picks a profile's form is not.
+	kept := u.Query()
+	kept.Del("debug")
+	kept.Del("seconds")
+	u.Path, u.RawPath, u.RawQuery = strings.TrimSuffix(root, "/")+path, "", strings.Trim(query+"&"+kept.Encode(), "&")
+	return &u
+}
+
+// Shown is an address without its credentials.
+func Shown(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+}
+
+func (v *visit) get(ctx context.Context, path string, takes time.Duration, limit int64) ([]byte, error) {
+	u := v.page(path)
+	wait, cancel := context.WithTimeout(ctx, takes+patience)
+	defer cancel()
+	data, err := v.download(wait, u, limit)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err
+	}
+	_, unreachable := errors.AsType[*net.OpError](err)
+	switch {
+	case err == nil:
+		return data, nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case wait.Err() != nil:
+		return nil, fmt.Errorf("%s did not answer within %v", Shown(u), (takes + patience).Round(time.Second))
+	case unreachable:
+		return nil, fmt.Errorf("%s is unreachable: %w; check the address, and that the service is running", Shown(u), err)
+	}
+	return nil, fmt.Errorf("%s: %w", Shown(u), err)
+}
+
+func (v *visit) download(ctx context.Context, u *url.URL, limit int64) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	for name, values := range v.Header {
+		request.Header[name] = values
+	}
+	response, err := v.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	switch code := response.StatusCode; {
+	case code == http.StatusOK:
+		return io.ReadAll(io.LimitReader(response.Body, limit))
+	case code == http.StatusNotFound:
+		return nil, errors.New(`there is no such page; the service needs import _ "net/http/pprof", which may listen on another port`)
+	case code == http.StatusUnauthorized || code == http.StatusForbidden || code/100 == 3:
+		return nil, fmt.Errorf("it answers %s, and may want a login; pass credentials with --header", response.Status)
+	case response.Header.Get("X-Go-Pprof") != "":
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, 200))
+		return nil, errors.New(strings.TrimSpace(string(reason)))
+	}
+	return nil, fmt.Errorf("it answers %s", response.Status)
+}
+
+// add fetches a page of /debug/pprof into the evidence, and saves it.
+func (v *visit) add(ctx context.Context, page, file string, takes time.Duration) error {
+	limit := int64(evidence.MaxSize + 1)
+	if file == agent.ContendTraceFile {
+		limit = maxLiveTrace
+	}
+	data, err := v.get(ctx, pprofPath+"/"+page, takes, limit)
+	if err != nil {
+		return err
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	_, warning, err := v.Read(ctx, bytes.NewReader(data), evidence.Scope{})
+	if err != nil {
+		return fmt.Errorf("%s: %w", Shown(v.page(pprofPath+"/"+page)), err)
+	}
+	if warning != "" {
+		v.Warnings = append(v.Warnings, warning)
+	}
+	return os.WriteFile(filepath.Join(v.Dir, file), data, 0o666)
+}
+
+// optional lets the rest go on without a page: services often leave some out.
+func (v *visit) optional(ctx context.Context, page, file string, takes time.Duration) {
+	if err := v.add(ctx, page, file, takes); err != nil && ctx.Err() == nil {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.Warnings = append(v.Warnings, err.Error())
+	}
+}
+
+func (v *visit) census(ctx context.Context, at time.Duration) error {
+	before := len(v.Censuses)
+	if err := v.add(ctx, "goroutine", agent.ContendGoroutinesFile, 0); err != nil {
+		return err
+	}
+	if len(v.Censuses) > before {
+		v.Censuses[before].At = at
+	}
+	return nil
+}
+
+// watch counts goroutines, and reads /metrics, while the profiles run.
+func (v *visit) watch(ctx context.Context) {
+	start := time.Now()
+	var scrapes []evidence.Scrape
+	for i := range censuses {
+		select {
+		case <-time.After(time.Until(start.Add(v.Duration * time.Duration(i) / (censuses - 1)))):
+		case <-ctx.Done():
+			return
+		}
+		if i > 0 && v.census(ctx, time.Since(start)) != nil {
+			break // the profiles will say what is wrong
+		}
+		if len(scrapes) < i {
+			continue
+		}
+		if data, err := v.get(ctx, "/metrics", -patience/2, evidence.MaxSize); err == nil {
+			if scrape, ok := evidence.ReadMetrics(data, time.Since(start)); ok {
+				scrapes = append(scrapes, scrape)
+			}
+		}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.Runtime = evidence.Between(scrapes)
+}
+
+// mutexProfileIsOn tells an empty profile from one that is switched off.
+func (v *visit) mutexProfileIsOn(ctx context.Context) bool {
+	data, err := v.get(ctx, pprofPath+"/mutex?debug=1", 0, 1<<10)
+	return err == nil && bytes.Contains(data, []byte("sampling period=")) && !bytes.Contains(data, []byte("sampling period=0\n"))
+}

@@ -1,0 +1,124 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contend/contend/internal/benchname"
+	"github.com/contend/contend/internal/explain"
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/rules"
+	"github.com/contend/contend/internal/sampler"
+	"github.com/contend/contend/internal/testbin"
+)
+
+// maxExplained regressions of one run are explained. The rest likely share their causes.
+const maxExplained = 6
+
+// reserve is the part of --total that sampling must leave for explaining what it has found.
+func (j *job) reserve() time.Duration {
+	var needed time.Duration
+	for _, b := range j.benchmarks {
+		if !j.NoExplain && b.trial.Worse() {
+			needed += explain.RegressionTime
+		}
+	}
+	return min(needed, j.Total/5)
+}
+
+// A suspect is a benchmark that got worse.
+type suspect struct {
+	*benchmark
+	ratio  float64
+	memory bool
+	rank   int // among those of its function
+}
+
+// suspects come in the order worth explaining: the worst of each function first.
+func (j *job) suspects() (all []suspect) {
+	for _, b := range j.benchmarks {
+		s := suspect{benchmark: b, ratio: 1}
+		for _, u := range b.trial.Results() {
+			switch {
+			case u.Verdict != result.Worse || b.trial.Err != nil:
+			case u.Rule.Unit == result.UnitTime:
+				s.ratio = 1 + u.Change
+			case isMemory(u.Rule.Unit):
+				s.memory = true
+			}
+		}
+		if s.ratio > 1 || s.memory {
+			all = append(all, s)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b suspect) int { return cmp.Compare(b.ratio, a.ratio) })
+	seen := map[[2]string]int{}
+	for i, s := range all {
+		function := [2]string{s.Package, benchname.Top(s.Benchmark)}
+		all[i].rank = seen[function]
+		seen[function]++
+	}
+	slices.SortStableFunc(all, func(a, b suspect) int { return a.rank - b.rank })
+	return all
+}
+
+func isMemory(unit string) bool { return unit == result.UnitBytes || unit == result.UnitAllocs }
+
+// explainWorse gives each worse benchmark its findings, or the reason for none.
+func (j *job) explainWorse(ctx context.Context, s *saver) {
+	suspects := j.suspects()
+	for i, b := range suspects {
+		if i >= maxExplained {
+			b.unexplained = "only the worst few are profiled; rerun it alone"
+			continue
+		}
+		s.checkpoint(ctx)
+		j.report("explaining "+b.Benchmark, time.Duration(min(len(suspects), maxExplained)-i)*explain.RegressionTime)
+		findings, err := j.explainOne(ctx, b, s.folder.Dir)
+		switch b.findings = j.redactor.Findings(findings); {
+		case err != nil && interrupted(ctx):
+		case err != nil && ctx.Err() != nil:
+			b.unexplained = "--total left no time to profile it; rerun it alone"
+		case err != nil:
+			headline, _, _ := strings.Cut(err.Error(), "\n")
+			b.unexplained = "profiling it did not work: " + j.redactor.Output(headline)
+		case len(findings) == 0:
+			b.unexplained = "nothing in the profiles grew by more than their noise"
+		}
+	}
+}
+
+func (j *job) explainOne(ctx context.Context, b suspect, folder string) ([]result.Finding, error) {
+	var subjects [2]explain.Subject
+	for _, side := range sampler.Sides {
+		target := b.targets[side]
+		program, err := target.Probed(ctx)
+		if _, ok := errors.AsType[*testbin.BuildError](err); ok {
+			return nil, errors.New("it does not build with contend's profiler")
+		} else if err != nil {
+			return nil, err
+		}
+		defer program.Close()
+		target.Program = program
+		subjects[side] = explain.Subject{ID: b.ID, Name: b.names[side], Target: target, Folder: folder, Side: side.String()}
+	}
+	findings, warnings, err := explain.Regression{
+		Old: subjects[sampler.Old], New: subjects[sampler.New], Ratio: b.ratio, Memory: b.memory, OwnClock: b.ownClock,
+	}.Explain(ctx)
+	for _, warning := range warnings {
+		j.warn(warning)
+	}
+	return findings, err
+}
+
+// causesOf returns the findings that bear on a unit that got worse.
+func (b *benchmark) causesOf(unit string) []result.Finding {
+	ofMemory := []rules.Cause{rules.GCPressure, rules.PoolMiss, rules.GoroutineLeak, rules.GoroutineFlood}
+	return slices.DeleteFunc(append([]result.Finding{}, b.findings...), func(f result.Finding) bool {
+		return unit != result.UnitTime && (!isMemory(unit) || !slices.Contains(ofMemory, rules.Cause(f.Cause)))
+	})
+}

@@ -1,0 +1,133 @@
+// Package evidence turns profiles, traces, goroutine dumps and runtime metrics
+// into the one model that rules read.
+//
+// Every part of the model is optional, and all of it survives a round trip
+// through JSON, so that rules can be tested on recordings.
+package evidence
+
+import (
+	"slices"
+	"time"
+)
+
+// Evidence is what is known of one benchmark, or of one process.
+type Evidence struct {
+	Procs   int     // GOMAXPROCS; zero if unknown
+	NsPerOp float64 // zero unless it is a benchmark
+
+	CPU    *Profile // values are nanoseconds
+	Allocs *Profile // values are bytes, and counts are objects
+	Mutex  *Profile // nanoseconds of others' waiting, at the stack that unlocked
+	Block  *Profile // nanoseconds of waiting, at the stack that waited
+
+	Control  *Control
+	Trace    *Schedule
+	Censuses []Census // in the order taken
+	Runtime  *Runtime
+}
+
+// A Window is the stretch of a run that something was collected over. Fields
+// that are not known are zero.
+type Window struct {
+	Wall time.Duration
+	CPU  time.Duration
+	// Denied is the time that threads were ready while other programs had the CPUs.
+	Denied time.Duration
+	Ops    float64
+	Cycles float64 // of the collector
+}
+
+// A Profile is a cost, split by stack.
+type Profile struct {
+	Window
+	Samples []Sample
+}
+
+// A Sample is the cost at one stack.
+type Sample struct {
+	Stack        Stack
+	Count, Value float64
+	// Before is the stack one instruction earlier, where it was looked up. A
+	// stalled write is charged to the instruction after it.
+	Before Stack `json:",omitempty"`
+}
+
+// Total adds up the samples. A missing profile has none.
+func (p *Profile) Total() (count, value float64) {
+	for _, s := range p.All() {
+		count, value = count+s.Count, value+s.Value
+	}
+	return count, value
+}
+
+// All returns the samples. A missing profile has none.
+func (p *Profile) All() []Sample {
+	if p == nil {
+		return nil
+	}
+	return p.Samples
+}
+
+// A Control is the benchmark run again with its goroutines taking turns on one
+// CPU, where no cache line can travel between cores.
+type Control struct {
+	CPU *Profile
+	// Ratios has, for each round, CPU time per operation in parallel over that on one CPU.
+	Ratios []float64
+}
+
+// A Census counts the goroutines that were alive at one moment.
+type Census struct {
+	Ops    float64       // done before it, in a benchmark
+	At     time.Duration // since the first census, in a live service
+	Leaked bool          // the runtime proved that none of them can wake
+	Crowds []Crowd
+}
+
+// A Crowd is the goroutines that stand at one stack.
+type Crowd struct {
+	Stack   Stack
+	State   State
+	Count   int
+	Creator Frame `json:",omitzero"`
+	Minutes int   `json:",omitempty"` // the longest wait, where a dump tells it
+}
+
+// Runtime holds the runtime's own metrics over a window.
+type Runtime struct {
+	Wall           time.Duration
+	Cycles, Forced float64   // of the collector
+	Latency        Histogram // from runnable to running
+	Pauses         Histogram // of the collector
+	Goroutines     []float64 // a series, in a live service
+}
+
+// A Histogram counts durations. Its buckets are in ascending order.
+type Histogram []Bucket
+
+// A Bucket counts the durations above the previous bucket's bound, up to its own.
+type Bucket struct {
+	UpTo  time.Duration
+	Count float64
+}
+
+// Count adds up the buckets.
+func (h Histogram) Count() (total float64) {
+	for _, b := range h {
+		total += b.Count
+	}
+	return total
+}
+
+// Quantile returns the upper bound of the bucket that holds quantile q.
+func (h Histogram) Quantile(q float64) time.Duration {
+	left := q * h.Count()
+	at := slices.IndexFunc(h, func(b Bucket) bool {
+		left -= b.Count
+		return b.Count > 0 && left <= 0
+	})
+	if at < 0 {
+		return 0
+	}
+	return h[at].UpTo
+}

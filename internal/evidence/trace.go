@@ -1,0 +1,91 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"golang.org/x/exp/trace"
+)
+
+// maxGeneration bounds the part of a trace, about a second of it, that must be
+// held in memory at once.
+const maxGeneration = 512 << 20
+
+var errHugeGeneration = fmt.Errorf("one second of it takes more than %d MiB", maxGeneration>>20)
+
+// A meter is a reader that stops when its context ends or its allowance is used.
+type meter struct {
+	ctx  context.Context
+	r    io.Reader
+	left int
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.left <= 0 {
+		return 0, errHugeGeneration
+	}
+	if m.ctx.Err() != nil {
+		return 0, context.Cause(m.ctx)
+	}
+	n, err := m.r.Read(p)
+	m.left -= n
+	return n, err
+}
+
+func (ev *Evidence) addTrace(ctx context.Context, r io.Reader, sc Scope, minor string) (warning string, err error) {
+	if ev.Trace != nil {
+		return "", errors.New("it is a second trace; explain one trace at a time")
+	}
+	t := newTracker(sc)
+	err = t.follow(&meter{ctx, r, maxGeneration})
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	schedule := t.finish()
+	if err != nil {
+		// The reader's errors go on for pages.
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		switch {
+		case strings.Contains(reason, "version"):
+			return "", fmt.Errorf("it is a trace from Go 1.%s, which this contend cannot read; upgrade contend", minor)
+		case len(schedule.Actors) == 0:
+			return "", fmt.Errorf("the trace is cut short or damaged within its first second, so none of it can be read (%.100s)", reason)
+		}
+		warning = fmt.Sprintf("the trace is cut short or damaged; its first %v was read (%.100s)", schedule.Wall.Round(time.Millisecond), reason)
+	} else if !t.begun {
+		return "", errors.New("the trace holds no events; was the program stopped before trace.Stop?")
+	}
+	ev.Trace = schedule
+	if ev.Procs == 0 {
+		ev.Procs = schedule.Procs
+	}
+	return warning, nil
+}
+
+func (t *tracker) follow(in *meter) (err error) {
+	// The reader panics on some damaged traces.
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%v", p)
+		}
+	}()
+	events, err := trace.NewReader(in)
+	for err == nil {
+		var e trace.Event
+		if e, err = events.ReadEvent(); err != nil {
+			break
+		}
+		if e.Kind() == trace.EventSync {
+			in.left = maxGeneration
+		}
+		t.note(&e)
+	}
+	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a cut trace
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,170 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/contend/contend/internal/collect"
+	"github.com/contend/contend/internal/evidence"
+	"github.com/contend/contend/internal/gosrc"
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/rules"
+	"github.com/contend/contend/internal/runstore"
+)
+
+var (
+	hostAndPort = regexp.MustCompile(`^([\w.-]*|\[[0-9a-fA-F:]+\]):\d+(/.*)?$`)
+	// fileLike is a name that was surely not meant as a package.
+	fileLike = regexp.MustCompile(`\.(pprof|prof|pb|gz|out|trace|txt|log|dump|bin)$`)
+)
+
+// choose tells addresses and files from packages.
+func (j *job) choose() (func(context.Context) error, error) {
+	var files, addresses int
+	for _, arg := range j.Patterns {
+		info, err := os.Stat(arg)
+		switch {
+		case arg == "-" || err == nil && !info.IsDir() && filepath.Ext(arg) != ".go":
+			files++
+		case err == nil:
+		case strings.Contains(arg, "://") || hostAndPort.MatchString(arg):
+			addresses++
+		case fileLike.MatchString(arg):
+			return nil, fmt.Errorf("%s: there is no such file", arg)
+		}
+	}
+	switch {
+	case files+addresses == 0:
+		return j.benchmarks, nil
+	case j.Bench != "" || len(j.CPU) > 0:
+		return nil, errors.New("--bench and --cpu choose benchmarks to run; leave them out for files and addresses")
+	case files == len(j.Patterns):
+		return j.files, nil
+	case len(j.Patterns) == 1:
+		return j.service, nil
+	}
+	return nil, errors.New("give packages, or files that exist, or one address, but no mix of them")
+}
+
+func (j *job) files(ctx context.Context) error {
+	ev := &evidence.Evidence{}
+	var inputs []string
+	for _, name := range j.Patterns {
+		j.report("reading "+name, 0)
+		kind, warning, err := readFile(ctx, ev, name)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil && len(j.Patterns) == 1:
+			return fmt.Errorf("%s: %w", name, err)
+		case err != nil:
+			j.res.Failures = append(j.res.Failures, result.Failure{Message: name + ": " + err.Error()})
+			continue
+		case kind == evidence.EmptyProfile:
+			warning = "it has no samples: nothing waited, or the profile is off; see runtime.SetMutexProfileFraction and runtime.SetBlockProfileRate"
+		}
+		if inputs = append(inputs, fmt.Sprintf("%s (%s)", name, kind)); warning != "" {
+			j.warn(name + ": " + warning)
+		}
+	}
+	if len(inputs) > 0 {
+		j.add(j.diagnose(ev, inputs, fileAdvice))
+	}
+	if j.Out != "" {
+		return j.open()
+	}
+	return nil
+}
+
+func readFile(ctx context.Context, ev *evidence.Evidence, name string) (evidence.Kind, string, error) {
+	var in io.Reader = os.Stdin
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return "", "", errors.Unwrap(err)
+		}
+		defer func() { _ = file.Close() }()
+		in = file
+	}
+	return ev.Read(ctx, in, evidence.Scope{})
+}
+
+func (j *job) service(ctx context.Context) error {
+	address := j.Patterns[0]
+	if strings.HasPrefix(address, ":") {
+		address = "localhost" + address
+	}
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("that is not the address of a service; write one such as http://localhost:6060")
+	}
+	j.Record.Args = slices.Clone(j.Record.Args)
+	for i, arg := range j.Record.Args {
+		if arg == j.Patterns[0] {
+			j.Record.Args[i] = collect.Shown(u)
+		}
+	}
+	// The folder is claimed only once the service has answered.
+	scratch, err := os.MkdirTemp("", "contend-profiles-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	duration := cmp.Or(j.Duration, DefaultServiceDuration)
+	j.report("profiling "+collect.Shown(u), duration+time.Second)
+	harvest, err := collect.Service{URL: u, Header: j.Header, Duration: duration, Dir: scratch}.Collect(ctx)
+	if err != nil && len(harvest.Censuses) == 0 {
+		return err
+	}
+	if err := j.open(); err != nil {
+		return err
+	}
+	d := j.diagnose(harvest.Evidence, []string{collect.Shown(u)}, serviceAdvice)
+	d.Subject.Profiles, d.Warnings = runstore.ProfilesFolder(result.ID{}), append(harvest.Warnings, metricWarnings(harvest.Runtime)...)
+	if harvest.CPU == nil && harvest.Trace == nil && harvest.Allocs == nil && ctx.Err() == nil {
+		j.res.Failures = append(j.res.Failures, result.Failure{Message: collect.Shown(u) + " gave its goroutines, but no profile and no trace"})
+	}
+	j.add(d)
+	return os.CopyFS(filepath.Join(j.folder.Dir, d.Subject.Profiles), os.DirFS(scratch))
+}
+
+// diagnose applies the rules to evidence that was collected elsewhere.
+func (j *job) diagnose(ev *evidence.Evidence, inputs []string, advice map[evidence.Kind]string) Diagnosis {
+	c := rules.Case{Evidence: ev, Source: gosrc.Near(j.Dir)}
+	d := Diagnosis{Subject: overview(c, result.ID{})}
+	d.Subject.Inputs, d.Subject.Lacking = inputs, lacking(c, advice)
+	for _, f := range rules.Diagnose(c) {
+		d.Findings = append(d.Findings, finding(c, f, result.ID{}))
+	}
+	return d
+}
+
+// slowToSchedule is a 99th percentile that a service's callers will notice.
+const slowToSchedule = 10 * time.Millisecond
+
+func metricWarnings(r *evidence.Runtime) (warnings []string) {
+	if r == nil {
+		return nil
+	}
+	if rules.Grows(r.Goroutines) {
+		warnings = append(warnings, fmt.Sprintf("/metrics shows sustained goroutine growth: from %.0f to %.0f in %v",
+			r.Goroutines[0], r.Goroutines[len(r.Goroutines)-1], r.Wall.Round(time.Second)))
+	}
+	if p99 := r.Latency.Quantile(0.99); p99 >= slowToSchedule {
+		warnings = append(warnings, fmt.Sprintf("/metrics shows high scheduling latency: p99 is up to %v, so there is more work than CPU", p99.Round(time.Millisecond)))
+	}
+	return warnings
+}

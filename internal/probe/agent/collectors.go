@@ -1,0 +1,197 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"runtime/trace"
+	"strconv"
+	"sync/atomic"
+	"time"
+)
+
+// A contendCollector is opened and closed a few times at most, and between
+// those is paused and resumed as often as the timer is.
+type contendCollector interface {
+	open() error
+	resume()
+	pause()
+	close()
+	full() bool
+	finish() error
+}
+
+func contendCollectorFor(w *contendWatch) contendCollector {
+	switch w.plan.Pass {
+	case ContendCPU:
+		return &contendCPU{w: w, paused: pprof.WithLabels(context.Background(), pprof.Labels(ContendPaused, "yes"))}
+	case ContendAllocs:
+		runtime.MemProfileRate = 0
+		return contendAllocs{w: w}
+	case ContendWaits:
+		return contendWaits{w: w}
+	case ContendTrace:
+		return &contendTrace{w: w}
+	}
+	return contendNothing{}
+}
+
+type contendNothing struct{}
+
+func (contendNothing) open() error   { return nil }
+func (contendNothing) resume()       {}
+func (contendNothing) pause()        {}
+func (contendNothing) close()        {}
+func (contendNothing) full() bool    { return false }
+func (contendNothing) finish() error { return nil }
+
+type contendCPU struct {
+	contendNothing
+	w      *contendWatch
+	paused context.Context
+	file   *os.File
+}
+
+func (c *contendCPU) open() error {
+	file, err := os.Create(c.w.path(ContendCPUFile + strconv.Itoa(c.w.report.Parts)))
+	if err == nil {
+		err = contendStartCPU(file)
+	}
+	if err == nil {
+		c.file = file
+		c.w.report.Parts++
+	}
+	return err
+}
+
+// contendStartCPU asks for more than the usual 100 samples a second. The first
+// rate that is set holds, and the kernel may grant less.
+func contendStartCPU(file *os.File) error {
+	runtime.SetCPUProfileRate(997)
+	return pprof.StartCPUProfile(file)
+}
+
+func (c *contendCPU) resume() {
+	if c.w.stretches > contendWindows {
+		pprof.SetGoroutineLabels(context.Background())
+	}
+}
+
+func (c *contendCPU) pause() {
+	if c.w.stretches >= contendWindows {
+		pprof.SetGoroutineLabels(c.paused)
+	}
+}
+
+func (c *contendCPU) close() {
+	if c.file != nil {
+		pprof.StopCPUProfile()
+		c.w.keep(c.file.Close())
+		c.file = nil
+	}
+}
+
+type contendAllocs struct {
+	contendNothing
+	w *contendWatch
+}
+
+func (c contendAllocs) resume() { runtime.MemProfileRate = c.w.plan.AllocRate }
+func (c contendAllocs) pause()  { runtime.MemProfileRate = 0 }
+
+func (c contendAllocs) finish() error {
+	// The profile is as of the last collection, and is scaled by the current rate.
+	runtime.GC()
+	c.resume()
+	defer c.pause()
+	return contendWriteProfile("allocs", c.w.path(ContendAllocsFile))
+}
+
+type contendWaits struct {
+	contendNothing
+	w *contendWatch
+}
+
+func (contendWaits) resume() {
+	runtime.SetMutexProfileFraction(1)
+	runtime.SetBlockProfileRate(int(10 * time.Microsecond))
+}
+
+func (contendWaits) pause() {
+	runtime.SetMutexProfileFraction(0)
+	runtime.SetBlockProfileRate(0)
+}
+
+func (c contendWaits) finish() error {
+	return errors.Join(contendWriteProfile("mutex", c.w.path(ContendMutexFile)), contendWriteProfile("block", c.w.path(ContendBlockFile)))
+}
+
+func contendWriteProfile(name, path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(pprof.Lookup(name).WriteTo(file, 0), file.Close())
+}
+
+// The evidence package knows the timer's events in a trace by these.
+const (
+	ContendTimerCategory = "contend.timer"
+	ContendTimerOn       = "on"
+)
+
+type contendTrace struct {
+	w             *contendWatch
+	file, samples *os.File
+	written       atomic.Int64
+}
+
+func (c *contendTrace) Write(data []byte) (int, error) {
+	c.written.Add(int64(len(data)))
+	return c.file.Write(data)
+}
+
+func (c *contendTrace) open() (err error) {
+	if c.file != nil {
+		return nil
+	}
+	if c.file, err = os.Create(c.w.path(ContendTraceFile)); err != nil {
+		return err
+	}
+	c.written.Store(0)
+	// While the CPU profiler runs, the trace says which goroutine each sample is of.
+	if samples, err := os.Create(os.DevNull); err == nil && contendStartCPU(samples) == nil {
+		c.samples = samples
+	}
+	return trace.Start(c)
+}
+
+func (c *contendTrace) resume() {
+	trace.Log(context.Background(), ContendTimerCategory, ContendTimerOn)
+}
+func (c *contendTrace) pause()     { trace.Log(context.Background(), ContendTimerCategory, "off") }
+func (c *contendTrace) full() bool { return c.written.Load() > c.w.plan.TraceBytes }
+
+// close starts over after a timer that was stopped at once, for set-up that
+// might fill the trace.
+func (c *contendTrace) close() {
+	if c.w.report.Timed < time.Millisecond {
+		c.w.keep(c.finish())
+	}
+}
+
+func (c *contendTrace) finish() error {
+	if c.file == nil {
+		return nil
+	}
+	trace.Stop()
+	if c.samples != nil {
+		pprof.StopCPUProfile()
+		c.w.keep(c.samples.Close())
+	}
+	err := c.file.Close()
+	c.file, c.samples = nil, nil
+	return err
+}

@@ -1,0 +1,16 @@
+//go:build unix
+
+package agent
+
+import (
+	"syscall"
+	"time"
+)
+
+func contendCPUTime() time.Duration {
+	var usage syscall.Rusage
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
+		return 0
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}

@@ -1,0 +1,105 @@
+package result
+
+// A Finding names the cause of a cost at a line of code.
+type Finding struct {
+	Package   string `json:"package"`
+	Benchmark string `json:"benchmark"`
+	Procs     int    `json:"procs,omitempty"`
+	Cause     string `json:"cause"`
+	Function  string `json:"function"`
+	File      string `json:"file"` // relative to the repository, if it lies there
+	Line      int    `json:"line"`
+	Evidence  string `json:"evidence"`
+	Remedy    string `json:"remedy"`
+
+	Share     float64      `json:"share,omitempty"` // of the time, roughly
+	Doubt     string       `json:"doubt,omitempty"` // why the evidence is weak
+	SymptomOf string       `json:"symptom_of,omitempty"`
+	Changed   Touch        `json:"changed,omitempty"`
+	Escape    string       `json:"escape,omitempty"` // the compiler's reason for an allocation
+	Chain     []string     `json:"chain,omitempty"`
+	Source    []SourceLine `json:"source,omitempty"`
+}
+
+// Subject names the benchmark that the finding is about.
+func (f Finding) Subject() ID { return ID{Package: f.Package, Benchmark: f.Benchmark, Procs: f.Procs} }
+
+// A Touch says how near a change came to a finding.
+type Touch string
+
+// The touches.
+const (
+	TouchedLine     Touch = "line"
+	TouchedFunction Touch = "function"
+)
+
+// A SourceLine is a numbered line of a file.
+type SourceLine struct {
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
+
+// Explain is the result of explain.
+type Explain struct {
+	Header
+	Findings   []Finding    `json:"findings"`
+	Subjects   []Subject    `json:"subjects"`
+	Unmeasured []Unmeasured `json:"unmeasured"`
+}
+
+// A Subject is one benchmark, set of files or service, and where its time goes.
+// What its evidence does not tell is left out.
+type Subject struct {
+	ID
+	Inputs   []string `json:"inputs,omitempty"`
+	Profiles string   `json:"profiles,omitempty"` // a folder within the run's
+	NsPerOp  float64  `json:"ns_per_op,omitempty"`
+	CPUs     float64  `json:"cpus,omitempty"` // kept busy
+
+	Activities []Part `json:"activities,omitempty"` // of the CPU time
+	Functions  []Part `json:"functions,omitempty"`  // likewise
+	Memory     []Part `json:"memory,omitempty"`     // of the allocated bytes
+	Waits      []Part `json:"waits,omitempty"`      // of the blocked time
+
+	Latency    *Spread            `json:"scheduling_latency,omitempty"`
+	Collector  *Collector         `json:"collector,omitempty"`
+	Goroutines map[string]float64 `json:"goroutines,omitempty"` // by state, on average
+	ProcUse    []float64          `json:"proc_use,omitempty"`   // for each P, the busiest first
+	Chain      []string           `json:"chain,omitempty"`
+	Lacking    []Lack             `json:"lacking,omitempty"`
+}
+
+// A Part is a share of a whole.
+type Part struct {
+	Name  string  `json:"name"`
+	File  string  `json:"file,omitempty"`
+	Line  int     `json:"line,omitempty"`
+	Share float64 `json:"share"`
+}
+
+// A Spread sums up durations, in nanoseconds.
+type Spread struct {
+	P50 float64 `json:"p50_ns"`
+	P99 float64 `json:"p99_ns"`
+}
+
+// Collector is what garbage collection cost.
+type Collector struct {
+	Share     *float64 `json:"share,omitempty"` // of the CPU time
+	PerSecond float64  `json:"cycles_per_second"`
+	Pauses    *Spread  `json:"pauses,omitempty"`
+}
+
+// A Lack is evidence without which some causes could not be looked for.
+type Lack struct {
+	Causes  []string `json:"causes"`
+	Provide string   `json:"provide"`
+}
+
+// Outcome is never a failed gate: a finding is advice.
+func (e *Explain) Outcome() Outcome {
+	if e.Incomplete || len(e.Failures) > 0 || len(e.Subjects) == 0 {
+		return NotDone
+	}
+	return Passed
+}
