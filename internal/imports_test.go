@@ -16,7 +16,7 @@ var floors = [][]string{
 	{"internal/demo"},
 	{"internal/compare", "internal/stat"},
 	{"internal/explain"},
-	{"internal/rules", "internal/collect", "internal/suite"},
+	{"internal/corpus", "internal/rules", "internal/collect", "internal/suite"},
 	{"internal/benchtext", "internal/testbin", "internal/runstore", "internal/evidence"},
 	{"internal/sampler", "internal/gitrepo", "internal/checkout", "internal/benchsrc", "internal/gosrc", "internal/probe"},
 	{"internal/judge", "internal/proc", "internal/probe/agent"},

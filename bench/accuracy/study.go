@@ -99,7 +99,7 @@ func (s *study) runStep(ctx context.Context, st step) (record, error) {
 		return rec, err
 	}
 	start := time.Now()
-	out, err := command(ctx, repo, s.tool("contend"), "compare", "HEAD~1..HEAD", "--format=json", "--out="+filepath.Join(s.folder(st), "run"))
+	out, err := command(ctx, repo, s.tool("contend"), "compare", "HEAD~1..HEAD", "--format=json", "--no-explain", "--out="+filepath.Join(s.folder(st), "run"))
 	rec.Seconds = time.Since(start).Seconds()
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != int(result.GateFailed)) {
 		return rec, err

@@ -177,7 +177,7 @@ func TestKillChangesNothingAndIsSweptUp(t *testing.T) {
 func TestTwoRunsAtOnce(t *testing.T) {
 	p := newProject(t)
 	first, stdout, benchmark := p.startGated()
-	second := p.run(1, "compare")
+	second := p.run(1, "compare", "--no-explain")
 	p.check(benchmark.Close())
 	for _, res := range []result.Compare{p.finish(first, stdout, 1), second} {
 		if c := res.Comparisons[0]; c.Old.Center != 100 || c.New.Center != 200 {

@@ -232,6 +232,6 @@ func (s *session) trace(ctx context.Context) error {
 		s.warn("the trace could not be used: %s", err.Error())
 		return ctx.Err()
 	}
-	s.Trace.Denied = window(report).Denied
+	s.Trace.CPU, s.Trace.Denied = report.CPU, window(report).Denied
 	return nil
 }

@@ -28,7 +28,7 @@ var archive []byte
 // The limits leave room for a cold build cache within a minute.
 const (
 	budget = 8 * time.Second
-	total  = 50 * time.Second
+	total  = 55 * time.Second
 )
 
 // Story says what the demo's change is.

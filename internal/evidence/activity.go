@@ -24,7 +24,7 @@ var activityFrames = []struct {
 	funcs    []string
 }{
 	{IdleGC, []string{"runtime.gcDrainMarkWorkerIdle"}},
-	{Spawning, []string{"runtime.newproc", "runtime.gdestroy", "runtime.newstack"}},
+	{Spawning, []string{"runtime.newproc", "runtime.gdestroy", "runtime.copystack"}},
 	{Allocating, []string{"runtime.mallocgc", "runtime.newobject", "runtime.makeslice", "runtime.growslice", "runtime.newarray"}},
 	{GC, []string{
 		"runtime.gcBgMarkWorker", "runtime.bgsweep", "runtime.bgscavenge", "runtime.gcAssistAlloc", "runtime.gcStart", "runtime.gcMark",

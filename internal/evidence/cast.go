@@ -138,7 +138,7 @@ func (r *role) vacate() {
 	}
 }
 
-func (r *role) waited(key waitKey, spent time.Duration) {
+func (r *role) waited(key waitKey, spent time.Duration) *Wait {
 	w := r.waits[key]
 	if w == nil {
 		w = &Wait{State: key.state, Stack: key.at.stack}
@@ -146,6 +146,7 @@ func (r *role) waited(key waitKey, spent time.Duration) {
 	}
 	w.Time += spent
 	w.Count++
+	return w
 }
 
 // export leaves out the runtime's own goroutines.

@@ -39,7 +39,8 @@ type Actor struct {
 // NoActor is the waker of a wait that a timer, the network or nothing ended.
 const NoActor = -1
 
-// A Wait is the time that an actor spent at one place until one other woke it.
+// A Wait is the time that an actor spent at one place until one other woke it,
+// and for a lock, until it ran again.
 type Wait struct {
 	State State
 	Stack Stack

@@ -45,6 +45,7 @@ type goroutine struct {
 	proc     trace.ProcID
 	wait     State
 	at       *place
+	lock     *Wait         // that it was woken from, until it runs
 	assist   time.Duration // when it began
 	idleMark bool
 
@@ -167,7 +168,14 @@ func (t *tracker) leave(g *goroutine, e *trace.Event) {
 	case g.state == trace.GoRunnable && r == nil:
 		g.runnable += spent
 	case g.state == trace.GoRunnable:
-		r.runnable += spent
+		// A lock that is released at once shows in no profile, though its waiter
+		// then needs a thread woken. That delay is the lock's.
+		if g.lock != nil {
+			g.lock.Time += spent
+		} else {
+			r.runnable += spent
+		}
+		g.lock = nil
 		r.troupe.runnable--
 		if e != nil && !t.paused && !r.troupe.system {
 			t.latency.add(spent)
@@ -177,7 +185,9 @@ func (t *tracker) leave(g *goroutine, e *trace.Event) {
 		if e != nil && g.state == trace.GoWaiting {
 			t.nameWaker(&key, e)
 		}
-		r.waited(key, spent)
+		if w := r.waited(key, spent); key.state == Locking {
+			g.lock = w
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/contend/contend/internal/checkout"
@@ -30,6 +31,7 @@ func finding(c rules.Case, f rules.Finding, id result.ID) result.Finding {
 		Share: rounded(min(f.Share, 1)), Doubt: f.Doubt, SymptomOf: string(f.SymptomOf), Chain: f.Chain,
 	}
 	if spot, ok := c.Source.At(f.At.Func, f.At.File, f.At.Line); ok {
+		out.Function = strings.TrimSuffix(f.At.Func, f.At.Short()) + spot.Trim(f.At.Short())
 		first, last := spot.Extent()
 		for line := max(f.At.Line-contextLines, first); line <= min(f.At.Line+contextLines, last); line++ {
 			out.Source = append(out.Source, result.SourceLine{Line: line, Text: spot.Text(line)})

@@ -89,6 +89,7 @@ type Spot struct {
 	at      int
 	body    *ast.BlockStmt
 	whole   ast.Node
+	decl    *ast.FuncDecl // nil for a closure at the top level
 }
 
 // At finds a line of a function, which is named as the runtime names it.
@@ -112,7 +113,7 @@ func (l *Library) At(function, name string, line int) (*Spot, bool) {
 			if !slices.Contains(words, n.Name.Name) || n.Body == nil {
 				return false
 			}
-			s.body, s.whole = n.Body, n
+			s.body, s.whole, s.decl = n.Body, n, n
 		case *ast.FuncLit:
 			if closure {
 				s.body, s.whole = n.Body, n
@@ -125,6 +126,20 @@ func (l *Library) At(function, name string, line int) (*Spot, bool) {
 
 // Extent returns the first and last lines of the function.
 func (s *Spot) Extent() (first, last int) { return s.line(s.whole.Pos()), s.line(s.whole.End()) }
+
+// Trim drops from a closure's name, given without its package, the functions
+// that its own was inlined into.
+func (s *Spot) Trim(name string) string {
+	if s.decl == nil {
+		return name
+	}
+	parts := strings.Split(strings.ReplaceAll(name, "[...]", "[]"), ".")
+	at := slices.IndexFunc(parts, func(part string) bool { return strings.TrimSuffix(part, "[]") == s.decl.Name.Name })
+	if s.decl.Recv != nil {
+		at--
+	}
+	return strings.ReplaceAll(strings.Join(parts[max(at, 0):], "."), "[]", "[...]")
+}
 
 // Text returns a line of the file.
 func (s *Spot) Text(line int) string {

@@ -69,7 +69,7 @@ func Overlay(dir, goroot string) (string, error) {
 	for _, name := range names {
 		source, readErr := agentFiles.ReadFile(name)
 		err = errors.Join(err, readErr)
-		files[filepath.Join(testdeps, "contend_"+path.Base(name))] = strings.Replace(string(source), "\npackage agent\n", "\npackage testdeps\n", 1)
+		files[filepath.Join(testdeps, "contend_"+path.Base(name))] = strings.Replace(string(source), "package agent\n", "package testdeps\n", 1)
 	}
 
 	overlay := struct{ Replace map[string]string }{map[string]string{}}

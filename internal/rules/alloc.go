@@ -68,6 +68,10 @@ func (c Case) allocationCosts(share float64) []Site {
 }
 
 func allocRemedy(c Case, site Site) string {
+	// Only the CPU profile shows which of the runtime's functions allocates.
+	if called, ok := siteOf(BySite(doing(c.cpu(), evidence.Allocating)), site.Func); ok && called.Line == site.Line {
+		site = called
+	}
 	spot, ok := c.spot(site.Frame)
 	switch {
 	case site.Heaviest.Has("fmt.Sprint"):

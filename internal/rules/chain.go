@@ -27,7 +27,9 @@ func (c Case) mainWait(actor int, match func(evidence.Wait) bool) (link, bool) {
 	best := link{actor: actor}
 	// Waits come longest first.
 	for _, w := range a.Waits {
-		if !match(w) || w.Waker == evidence.NoActor || w.Waker == actor {
+		// The testing package waits for the whole benchmark.
+		caller := w.Stack.Caller()
+		if !match(w) || w.Waker == evidence.NoActor || w.Waker == actor || caller >= 0 && w.Stack[caller].Origin == evidence.Harness {
 			continue
 		}
 		total := a.Waiting(func(other evidence.Wait) bool { return other.State == w.State && slices.Equal(other.Stack, w.Stack) })

@@ -98,11 +98,18 @@ func (r Regression) grownAllocations() (found []Finding) {
 		}
 		found = append(found, Finding{
 			Cause: GCPressure, At: site.Frame, Share: share * grown, Remedy: allocRemedy(r.New, site),
-			Evidence: fmt.Sprintf("Per operation, it allocates %s in %s objects%s; before the change, %s in %s.",
-				size(site.Value/fresh.Ops), number(site.Count/fresh.Ops), site.through(), size(was.Value/old.Ops), number(was.Count/old.Ops)),
+			Evidence: fmt.Sprintf("Per operation, it allocates %s in %s%s; before the change, %s in %s.",
+				size(site.Value/fresh.Ops), objects(site.Count/fresh.Ops), site.through(), size(was.Value/old.Ops), number(was.Count/old.Ops)),
 		})
 	}
 	return found
+}
+
+func objects(count float64) string {
+	if number(count) == "1" {
+		return "1 object"
+	}
+	return number(count) + " objects"
 }
 
 func (r Regression) onTouchedLines(samples []evidence.Sample, function string) []evidence.Sample {

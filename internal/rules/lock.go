@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,8 @@ const (
 	// minLockDelay and minLockQueue apply where the evidence does not say how long it covers.
 	minLockDelay = 100 * time.Millisecond
 	minLockQueue = 8
+	// maxPreemptions is how often, each second, a kernel may take a CPU away.
+	maxPreemptions = 300
 )
 
 var hotLock = &Rule{
@@ -25,23 +28,30 @@ var hotLock = &Rule{
 
 const lockRemedy = "Move work out of the critical section, shard the lock by key, or give each goroutine its own copy and merge later."
 
+// A lockView is what one collector saw of the waiting for locks.
+type lockView struct {
+	sites []Site
+	evidence.Window
+}
+
+func (v lockView) waiting() float64 { return sum(v.sites) / float64(max(v.Wall, 1)) }
+
 func findHotLocks(c Case) []Finding {
-	waits, window := c.lockWaits()
-	sites := BySite(waits)
-	if len(sites) == 0 {
+	view := c.lockView()
+	if len(view.sites) == 0 {
 		return c.lockQueues()
 	}
-	share, doubt := c.lockShare(sum(sites), window)
+	share, doubt := c.lockShare(view)
 	var found []Finding
-	for _, site := range leading(sites) {
-		f := Finding{At: c.lockLine(site), Share: share * site.Value / sum(sites), Doubt: doubt, Remedy: lockRemedy}
-		f.slight = share < minLockShare && doubt == "" || doubt != "" && site.Value < max(float64(minLockDelay), sum(sites)/3)
-		f.Evidence = fmt.Sprintf("Goroutines waited %s for this lock%s", span(site.Value), site.through())
-		if window.Wall > 0 {
-			f.Evidence += fmt.Sprintf(" in %s, %s of them at a time on average", span(window.Wall), number(site.Value/float64(window.Wall)))
+	for _, site := range leading(view.sites) {
+		f := Finding{At: c.lockLine(site), Share: share * site.Value / sum(view.sites), Doubt: doubt, Remedy: lockRemedy}
+		f.slight = share < minLockShare && doubt == "" || doubt != "" && site.Value < max(float64(minLockDelay), sum(view.sites)/3)
+		f.Evidence = fmt.Sprintf("Goroutines had to wait for this lock%s %s times, for %s in all", site.through(), number(site.Count), span(site.Value))
+		if view.Wall > 0 {
+			f.Evidence += ", within " + span(view.Wall)
 		}
 		if f.Evidence += "."; f.Share > 0 {
-			f.Evidence += fmt.Sprintf(" That wastes about %s of the CPUs' time.", percent(f.Share))
+			f.Evidence += fmt.Sprintf(" Waiting and spinning waste about %s of the time.", percent(f.Share))
 		}
 		if held := c.sleepsUnderLock(site); held != "" {
 			f.Evidence += " " + held
@@ -49,33 +59,44 @@ func findHotLocks(c Case) []Finding {
 		if !site.Heaviest.Has("sync.(*RWMutex)") && site.through() != "" {
 			f.Remedy = "The lock is inside the library: give each goroutine its own instance, or make fewer and larger calls."
 		}
-		// Two collectors seldom see the same accident.
-		if c.Mutex != nil && c.Trace != nil && c.NsPerOp > 0 && f.Doubt == "" {
-			traced := sum(BySite(c.tracedLockWaits())) / float64(max(c.Trace.Wall, 1))
-			f.slight = f.slight || traced < 0.02
-		}
 		found = append(found, f)
 	}
 	return found
 }
 
-// lockWaits charges waiting to the holder where the evidence allows.
-func (c Case) lockWaits() ([]evidence.Sample, evidence.Window) {
-	ofUsers := func(s evidence.Sample) bool {
-		// The runtime's own locks, as those of channels, are other rules' business.
-		return evidence.HasPrefix(s.Stack[0].Func, "sync.", "internal/sync.") && !s.Stack.Has("sync.(*Pool)", "sync.(*Once)")
+// lockView charges waiting to the holder where the evidence allows. The mutex
+// profile stops counting when a waiter is woken, and the trace when it runs.
+func (c Case) lockView() lockView {
+	ofUsers := func(samples []evidence.Sample) []Site {
+		return BySite(filter(samples, func(s evidence.Sample) bool {
+			// The runtime's own locks, as those of channels, are other rules' business.
+			return evidence.HasPrefix(s.Stack[0].Func, "sync.", "internal/sync.") && !s.Stack.Has("sync.(*Pool)", "sync.(*Once)")
+		}))
+	}
+	var traced lockView
+	if c.Trace != nil {
+		traced = lockView{ofUsers(c.tracedLockWaits()), c.Trace.Window}
 	}
 	switch {
 	case c.Mutex != nil:
-		return filter(c.Mutex.Samples, ofUsers), c.Mutex.Window
-	case c.Trace != nil:
-		return filter(c.tracedLockWaits(), ofUsers), c.Trace.Window
-	case c.Block != nil:
-		return filter(c.Block.Samples, func(s evidence.Sample) bool {
-			return ofUsers(s) && evidence.StateOf("", s.Stack) == evidence.Locking
-		}), c.Block.Window
+		profiled := lockView{ofUsers(c.Mutex.Samples), c.Mutex.Window}
+		// Each must have seen it: two collectors seldom meet the same accident.
+		if profiled.Wall > 0 && len(profiled.sites) > 0 && traced.waiting() > profiled.waiting() && 10*profiled.rate() > traced.rate() {
+			return traced
+		}
+		return profiled
+	case c.Trace == nil && c.Block != nil:
+		return lockView{ofUsers(filter(c.Block.Samples, func(s evidence.Sample) bool { return evidence.StateOf("", s.Stack) == evidence.Locking })), c.Block.Window}
 	}
-	return nil, evidence.Window{}
+	return traced
+}
+
+// rate is the number of waits each second.
+func (v lockView) rate() (count float64) {
+	for _, site := range v.sites {
+		count += site.Count
+	}
+	return count / max(v.Wall.Seconds(), 1e-9)
 }
 
 func (c Case) tracedLockWaits() (waits []evidence.Sample) {
@@ -89,34 +110,49 @@ func (c Case) tracedLockWaits() (waits []evidence.Sample) {
 	return waits
 }
 
+// lockedOut is the part of their lives that the goroutines which take locks wait for them.
+func (c Case) lockedOut() float64 {
+	var waited, life time.Duration
+	for _, a := range c.Trace.Actors {
+		if own := a.Waiting(func(w evidence.Wait) bool { return w.State == evidence.Locking }); own > 0 {
+			waited, life = waited+own, life+a.Life()-a.Waiting(func(w evidence.Wait) bool { return w.State.OnPeer() })
+		}
+	}
+	return float64(waited) / float64(max(life, 1))
+}
+
 // lockShare is the part of the time lost to locks. Waiting costs only as much
 // as it leaves CPUs without work, or makes them spin.
-func (c Case) lockShare(delay float64, w evidence.Window) (share float64, doubt string) {
+func (c Case) lockShare(v lockView) (share float64, doubt string) {
 	shares, _ := c.cpuShares()
-	wall, busy := float64(w.Wall), float64(w.CPU)/float64(max(w.Wall, 1))
-	if cpu := c.cpu(); w.CPU == 0 && cpu != nil && cpu.Wall > 0 {
+	busy := float64(v.CPU) / float64(max(v.Wall, 1))
+	if cpu := c.cpu(); v.CPU == 0 && cpu != nil && cpu.Wall > 0 {
 		_, total := cpu.Total()
-		if busy = total / float64(cpu.Wall); wall == 0 {
-			wall = float64(cpu.Wall)
-		}
-	} else if w.CPU == 0 && c.Trace != nil {
-		if busy = c.Trace.Busy(); wall == 0 {
-			wall = float64(c.Trace.Wall)
-		}
+		busy, v.Wall = total/float64(cpu.Wall), cmp.Or(v.Wall, cpu.Wall)
+	} else if v.CPU == 0 && c.Trace != nil {
+		busy, v.Wall = c.Trace.Busy(), cmp.Or(v.Wall, c.Trace.Wall)
 	}
-	if wall == 0 {
+	if v.Wall == 0 {
 		return 0, "the profile does not say how long a time it covers; add a CPU profile or a trace of the same run"
 	}
-	waiting := delay / wall
-	if c.Procs == 0 || c.NsPerOp == 0 {
+	waiting, procs := v.waiting(), float64(c.Procs)
+	if c.NsPerOp == 0 {
 		// A service need not have work for all its CPUs.
-		return waiting / (waiting + max(busy, 1)), ""
+		return waiting/(waiting+max(busy, 1)) + shares[evidence.Contending], ""
 	}
-	procs := float64(c.Procs)
-	// When another program takes the holder's CPU, the waiting is its doing.
-	denied := float64(w.Denied) / wall
+	denied := float64(v.Denied) / float64(v.Wall)
 	unused := max(procs-busy-denied, 0) + busy*shares[evidence.Scheduling]
-	return (max(min(waiting-denied, unused), 0) + busy*shares[evidence.Contending]) / procs, ""
+	// When another program takes the holder's CPU, the waiting is its doing.
+	if v.rate() < maxPreemptions*procs {
+		waiting -= denied
+	} else {
+		unused += denied
+	}
+	share = max(min(waiting, unused), 0) / procs
+	if c.Trace != nil {
+		share = min(share, 2*c.lockedOut())
+	}
+	return share + busy*shares[evidence.Contending]/procs, ""
 }
 
 func (c Case) lockLine(site Site) evidence.Frame {

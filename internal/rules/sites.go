@@ -80,9 +80,9 @@ func (s Site) through() string {
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*min(share, 1)) }
 
-// number writes three digits, and groups thousands.
+// number writes two digits or the whole number, and groups thousands.
 func number(x float64) string {
-	if x < 100 {
+	if x < 10 {
 		return strconv.FormatFloat(x, 'g', 2, 64)
 	}
 	digits := strconv.FormatFloat(x, 'f', 0, 64)

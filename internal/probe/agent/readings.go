@@ -12,7 +12,7 @@ import (
 type contendReading struct {
 	objects, cycles, forced, memory uint64
 	latency, pauses                 *metrics.Float64Histogram
-	denied                          time.Duration
+	queued, others                  time.Duration
 }
 
 const contendMemoryMetric = "/memory/classes/total:bytes"
@@ -26,7 +26,7 @@ func contendRead() contendReading {
 	return contendReading{
 		objects: samples[0].Value.Uint64(), cycles: samples[1].Value.Uint64(), forced: samples[2].Value.Uint64(),
 		memory: samples[3].Value.Uint64(), latency: samples[4].Value.Float64Histogram(), pauses: samples[5].Value.Float64Histogram(),
-		denied: contendDenied(),
+		queued: contendQueued(), others: contendMachineTime() - contendCPUTime(),
 	}
 }
 
@@ -40,7 +40,8 @@ func (now contendReading) addSince(before contendReading, r *ContendReport) {
 	r.Objects += float64(now.objects - before.objects)
 	r.Cycles += float64(now.cycles - before.cycles)
 	r.Forced += float64(now.forced - before.forced)
-	r.Denied += max(now.denied-before.denied, 0)
+	// Threads also queue behind their own kind, when the kernel wakes them on a busy CPU.
+	r.Denied += max(min(now.queued-before.queued, now.others-before.others), 0)
 	contendAddCounts(r.Latency, now.latency, before.latency)
 	contendAddCounts(r.Pauses, now.pauses, before.pauses)
 }

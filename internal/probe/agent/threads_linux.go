@@ -22,8 +22,21 @@ func contendThreads() (ids []int) {
 	return ids
 }
 
-// contendDenied is how long this process's threads have waited for a CPU.
-func contendDenied() (total time.Duration) {
+// contendMachineTime is how long all CPUs have run any program.
+func contendMachineTime() (total time.Duration) {
+	data, _ := os.ReadFile("/proc/stat")
+	first, _, _ := strings.Cut(string(data), "\n")
+	const idle, ioWait, steal, tick = 4, 5, 8, 10 * time.Millisecond
+	for i, field := range strings.Fields(first) {
+		if ticks, err := strconv.ParseInt(field, 10, 64); err == nil && i != idle && i != ioWait && i <= steal {
+			total += time.Duration(ticks) * tick
+		}
+	}
+	return total
+}
+
+// contendQueued is how long this process's threads have waited for a CPU.
+func contendQueued() (total time.Duration) {
 	for _, id := range contendThreads() {
 		data, _ := os.ReadFile("/proc/self/task/" + strconv.Itoa(id) + "/schedstat")
 		if fields := strings.Fields(string(data)); len(fields) > 1 {

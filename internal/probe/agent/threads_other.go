@@ -7,6 +7,8 @@ import (
 	"time"
 )
 
-func contendDenied() time.Duration { return 0 }
+func contendMachineTime() time.Duration { return 0 }
+
+func contendQueued() time.Duration { return 0 }
 
 func contendPin() error { return errors.ErrUnsupported }

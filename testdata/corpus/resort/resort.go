@@ -1,0 +1,5 @@
+package resort
+
+import "sort"
+
+func Order(values []int) { sort.Ints(values) }
