@@ -14,7 +14,7 @@ var floors = [][]string{
 	{"internal/cli"},
 	{"internal/render", "internal/config"},
 	{"internal/demo"},
-	{"internal/compare", "internal/stat"},
+	{"internal/compare", "internal/scale", "internal/stat"},
 	{"internal/explain"},
 	{"internal/corpus", "internal/rules", "internal/collect", "internal/suite"},
 	{"internal/benchtext", "internal/testbin", "internal/runstore", "internal/evidence"},

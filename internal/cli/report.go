@@ -29,6 +29,9 @@ It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short.`
 		if record.Explain != nil {
 			return a.showExplain(record.Explain, *output)
 		}
+		if record.Scale != nil {
+			return a.showScale(record.Scale, *output)
+		}
 		if cmd.Flags().Changed("strict") {
 			record.Compare.Strict = *strict
 		}

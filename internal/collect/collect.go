@@ -64,16 +64,38 @@ type session struct {
 	leaves []int64
 }
 
-// Collect runs the benchmark several times. Its error is a *testbin.RunError
-// if the benchmark failed.
-func (b Benchmark) Collect(ctx context.Context) (Harvest, error) {
+func (b Benchmark) session() *session {
 	w := b.Target.Tree().Workspace
-	s := &session{
+	return &session{
 		Benchmark: b, Harvest: Harvest{Evidence: &evidence.Evidence{}}, scratch: filepath.Join(w.Dir, "pass"),
 		scope: evidence.Scope{
 			Root: filepath.ToSlash(w.Live), Home: filepath.ToSlash(b.Target.Package.Home()), GOROOT: filepath.ToSlash(b.Target.Toolchain.GOROOT),
 		},
 	}
+}
+
+// Gauge runs the benchmark briefly, with no collector on.
+func (b Benchmark) Gauge(ctx context.Context) (evidence.Window, error) {
+	const length = 120 * time.Millisecond
+	report, _, err := b.session().run(ctx, b.Target, agent.ContendPlan{Pass: agent.ContendCalibrate, Length: length}, sampler.Slice{Time: length})
+	return window(report), err
+}
+
+// Glance takes only a trace, and saves nothing.
+func (b Benchmark) Glance(ctx context.Context) (Harvest, error) {
+	s := b.session()
+	s.Dir = s.scratch
+	if err := s.calibrate(ctx); err != nil {
+		return s.Harvest, err
+	}
+	err := s.trace(ctx)
+	return s.Harvest, err
+}
+
+// Collect runs the benchmark several times. Its error is a *testbin.RunError
+// if the benchmark failed.
+func (b Benchmark) Collect(ctx context.Context) (Harvest, error) {
+	s := b.session()
 	if err := os.MkdirAll(b.Dir, 0o777); err != nil {
 		return s.Harvest, err
 	}

@@ -65,6 +65,9 @@ func (j *job) assemble(ctx context.Context) *result.Compare {
 			}
 		}
 	}
+	if len(j.CPU) > 1 {
+		res.Onsets = onsets(res.Comparisons)
+	}
 	j.addFailures(res, &l)
 	j.addWarnings(res, &l)
 	for _, warning := range l.warnings {

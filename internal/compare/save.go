@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/contend/contend/internal/result"
@@ -99,15 +98,7 @@ func (s *saver) benchmarkText(side sampler.Side, machine runstore.Machine) []byt
 
 // writeSample uses NEW's name for both sides, so that readers pair them.
 func writeSample(text *bytes.Buffer, b *benchmark, sample sampler.Sample) {
-	text.WriteString(b.names[sampler.New])
-	if b.Procs != 1 {
-		fmt.Fprintf(text, "-%d", b.Procs)
-	}
-	fmt.Fprintf(text, "\t%d", sample.N)
-	for _, r := range sample.Readings {
-		fmt.Fprintf(text, "\t%s %s", strconv.FormatFloat(r.Value, 'g', 12, 64), r.Unit)
-	}
-	text.WriteByte('\n')
+	text.WriteString(sample.Line(b.names[sampler.New], b.Procs))
 }
 
 func medianSample(samples []sampler.Sample) sampler.Sample {

@@ -6,16 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/contend/contend/internal/collect"
-	"github.com/contend/contend/internal/gosrc"
 	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/rules"
 	"github.com/contend/contend/internal/runstore"
@@ -46,20 +41,18 @@ type Options struct {
 // A job is one run of explain.
 type job struct {
 	Options
-	res      *result.Explain
-	started  time.Time
-	redactor runstore.Redactor
-	folder   *runstore.Folder
-	cpuName  string
+	res *result.Explain
+	log *runstore.Log
 }
 
 // Run explains what the options name. If ctx ends, it returns what was found until then.
 func Run(ctx context.Context, opts Options) (*result.Explain, error) {
-	j := &job{
-		Options: opts, started: time.Now(), redactor: runstore.NewRedactor(os.Environ(), opts.Settings.Args),
-		res: &result.Explain{Header: result.NewHeader("explain"), Findings: []result.Finding{}, Subjects: []result.Subject{}, Unmeasured: []result.Unmeasured{}},
-	}
-	j.warn(opts.Warnings...)
+	j := &job{Options: opts, res: &result.Explain{
+		Header: result.NewHeader("explain"), Findings: []result.Finding{}, Subjects: []result.Subject{}, Unmeasured: []result.Unmeasured{},
+	}}
+	j.log = runstore.NewLog(opts.Destination, &j.res.Header, opts.Settings.Args, opts.Progress)
+	j.log.Record.Explain = j.res
+	j.log.Warn(opts.Warnings...)
 	run, err := j.choose()
 	if err == nil && opts.Out != "" {
 		err = runstore.CheckFree(opts.Out)
@@ -67,47 +60,11 @@ func Run(ctx context.Context, opts Options) (*result.Explain, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := run(ctx); err != nil && (ctx.Err() == nil || j.folder == nil) {
+	if err := run(ctx); err != nil && (ctx.Err() == nil || len(j.res.Subjects) == 0) {
 		return nil, err
 	}
 	j.res.Incomplete = ctx.Err() != nil
-	return j.res, j.save()
-}
-
-func (j *job) warn(warnings ...string) {
-	for _, warning := range warnings {
-		if warning = j.redactor.Output(warning); !slices.Contains(j.res.Warnings, warning) {
-			j.res.Warnings = append(j.res.Warnings, warning)
-		}
-	}
-}
-
-func (j *job) report(doing string, left time.Duration) {
-	if j.Progress != nil {
-		j.Progress(result.Event{Doing: doing, Elapsed: time.Since(j.started), Left: left})
-	}
-}
-
-// open claims the run's folder, once there is something to put in it.
-func (j *job) open() (err error) {
-	if j.folder == nil {
-		j.folder, err = j.Store.Create(j.Out, j.started)
-	}
-	return err
-}
-
-func (j *job) save() error {
-	j.res.Seconds = float64(time.Since(j.started).Milliseconds()) / 1000
-	if j.folder == nil {
-		return nil
-	}
-	record := j.Record.Stamped(j.started, j.cpuName, j.redactor)
-	record.Explain, j.res.Folder = j.res, ""
-	err := errors.Join(j.folder.Save(&record), j.Store.MarkLatest(j.folder))
-	if j.res.Folder = j.folder.Dir; err != nil {
-		return fmt.Errorf("saving the run: %w", err)
-	}
-	return nil
+	return j.res, j.log.Save()
 }
 
 func (j *job) benchmarks(ctx context.Context) error {
@@ -122,15 +79,15 @@ func (j *job) benchmarks(ctx context.Context) error {
 	}
 	defer s.Close()
 	if s.Shared {
-		j.warn("another contend run is under way; each is noise to the other")
+		j.log.Warn("another contend run is under way; each is noise to the other")
 	}
-	for found, err := range s.Packages(ctx, (*testbin.Builder).CompileProbed, func(doing string) { j.report(doing, 0) }) {
+	for found, err := range s.Packages(ctx, (*testbin.Builder).CompileProbed, func(doing string) { j.log.Report(doing, 0) }) {
 		if err != nil {
 			return err
 		}
 		found = j.atEachCPU(found)
 		for i, b := range found {
-			j.report("profiling "+b.Benchmark, time.Duration(len(found)-i)*4*cmp.Or(j.Duration, collect.DefaultLength))
+			j.log.Report("profiling "+b.Benchmark, time.Duration(len(found)-i)*4*cmp.Or(j.Duration, collect.DefaultLength))
 			if err := j.benchmark(ctx, s, b); err != nil {
 				return err
 			}
@@ -157,14 +114,15 @@ func (j *job) atEachCPU(found []suite.Benchmark) (all []suite.Benchmark) {
 }
 
 func (j *job) takeLists(s *suite.Suite) {
-	j.cpuName, j.res.Failures, j.res.Unmeasured = s.CPUName, j.redactor.Failures(s.Failures), j.redactor.Unmeasured(s.Unmeasured)
+	j.log.CPUName, j.log.Record.Go, j.res.Failures, j.res.Unmeasured = s.CPUName, s.Go, j.log.Failures(s.Failures), j.log.Unmeasured(s.Unmeasured)
 }
 
 func (j *job) benchmark(ctx context.Context, s *suite.Suite, b suite.Benchmark) error {
-	if err := j.open(); err != nil {
+	folder, err := j.log.Folder()
+	if err != nil {
 		return err
 	}
-	subject := Subject{ID: b.ID, Name: b.Name, Target: b.Target, Folder: j.folder.Dir, Length: j.Duration}
+	subject := Subject{ID: b.ID, Name: b.Name, Target: b.Target, Folder: folder.Dir, Length: j.Duration}
 	d, err := subject.Diagnose(ctx)
 	failure, failed := errors.AsType[*testbin.RunError](err)
 	switch {
@@ -179,14 +137,14 @@ func (j *job) benchmark(ctx context.Context, s *suite.Suite, b suite.Benchmark) 
 		// Until the run ends, the folder holds what a kill would leave.
 		j.takeLists(s)
 		j.res.Incomplete = true
-		return j.save()
+		return j.log.Save()
 	}
 	return nil
 }
 
 // add keeps each subject's findings in their order, and the subject with the costliest first.
 func (j *job) add(d Diagnosis) {
-	j.warn(d.Warnings...)
+	j.log.Warn(d.Warnings...)
 	j.res.Subjects = append(j.res.Subjects, d.Subject)
 	if len(d.Findings) == 0 {
 		return
@@ -197,7 +155,7 @@ func (j *job) add(d Diagnosis) {
 			at = i
 		}
 	}
-	j.res.Findings = slices.Insert(j.res.Findings, at, j.redactor.Findings(d.Findings)...)
+	j.res.Findings = slices.Insert(j.res.Findings, at, j.log.Findings(d.Findings)...)
 }
 
 func weight(f result.Finding) float64 {
@@ -205,48 +163,4 @@ func weight(f result.Finding) float64 {
 		return 1
 	}
 	return f.Share
-}
-
-// A Subject is a benchmark to profile, built with the agent.
-type Subject struct {
-	result.ID
-	Name   string // in full
-	Target testbin.Target
-	Folder string        // of the run
-	Side   string        // of a comparison, if it is one
-	Length time.Duration // of the CPU profile; the default if zero
-}
-
-// A Diagnosis is what there is to say of one subject.
-type Diagnosis struct {
-	Subject  result.Subject
-	Findings []result.Finding
-	Warnings []string
-}
-
-// Diagnose profiles a benchmark, and applies the rules.
-func (s Subject) Diagnose(ctx context.Context) (Diagnosis, error) {
-	c, warnings, err := s.collect(ctx, false)
-	if err != nil {
-		return Diagnosis{}, err
-	}
-	d := Diagnosis{Subject: overview(c, s.ID), Warnings: warnings, Findings: s.present(ctx, c, rules.Diagnose(c), nil)}
-	d.Subject.Profiles = s.profiles()
-	return d, nil
-}
-
-func (s Subject) profiles() string { return path.Join(runstore.ProfilesFolder(s.ID), s.Side) }
-
-func (s Subject) collect(ctx context.Context, memoryOnly bool) (rules.Case, []string, error) {
-	harvest, err := collect.Benchmark{
-		Target: s.Target, Name: s.Name, Dir: filepath.Join(s.Folder, s.profiles()),
-		Length: cmp.Or(s.Length, collect.DefaultLength), MemoryOnly: memoryOnly,
-	}.Collect(ctx)
-	source := gosrc.New(func(name string) string {
-		if filepath.IsAbs(name) {
-			return name
-		}
-		return s.Target.Tree().Path(name)
-	})
-	return rules.Case{Evidence: harvest.Evidence, Source: source}, harvest.Warnings, err
 }

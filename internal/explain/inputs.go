@@ -60,7 +60,7 @@ func (j *job) files(ctx context.Context) error {
 	ev := &evidence.Evidence{}
 	var inputs []string
 	for _, name := range j.Patterns {
-		j.report("reading "+name, 0)
+		j.log.Report("reading "+name, 0)
 		kind, warning, err := readFile(ctx, ev, name)
 		switch {
 		case ctx.Err() != nil:
@@ -74,16 +74,17 @@ func (j *job) files(ctx context.Context) error {
 			warning = "it has no samples: nothing waited, or the profile is off; see runtime.SetMutexProfileFraction and runtime.SetBlockProfileRate"
 		}
 		if inputs = append(inputs, fmt.Sprintf("%s (%s)", name, kind)); warning != "" {
-			j.warn(name + ": " + warning)
+			j.log.Warn(name + ": " + warning)
 		}
 	}
 	if len(inputs) > 0 {
 		j.add(j.diagnose(ev, inputs, fileAdvice))
 	}
-	if j.Out != "" {
-		return j.open()
+	if j.Out == "" {
+		return nil
 	}
-	return nil
+	_, err := j.log.Folder()
+	return err
 }
 
 func readFile(ctx context.Context, ev *evidence.Evidence, name string) (evidence.Kind, string, error) {
@@ -111,10 +112,10 @@ func (j *job) service(ctx context.Context) error {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return errors.New("that is not the address of a service; write one such as http://localhost:6060")
 	}
-	j.Record.Args = slices.Clone(j.Record.Args)
-	for i, arg := range j.Record.Args {
+	j.log.Record.Args = slices.Clone(j.log.Record.Args)
+	for i, arg := range j.log.Record.Args {
 		if arg == j.Patterns[0] {
-			j.Record.Args[i] = collect.Shown(u)
+			j.log.Record.Args[i] = collect.Shown(u)
 		}
 	}
 	// The folder is claimed only once the service has answered.
@@ -124,12 +125,13 @@ func (j *job) service(ctx context.Context) error {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	duration := cmp.Or(j.Duration, DefaultServiceDuration)
-	j.report("profiling "+collect.Shown(u), duration+time.Second)
+	j.log.Report("profiling "+collect.Shown(u), duration+time.Second)
 	harvest, err := collect.Service{URL: u, Header: j.Header, Duration: duration, Dir: scratch}.Collect(ctx)
 	if err != nil && len(harvest.Censuses) == 0 {
 		return err
 	}
-	if err := j.open(); err != nil {
+	folder, err := j.log.Folder()
+	if err != nil {
 		return err
 	}
 	d := j.diagnose(harvest.Evidence, []string{collect.Shown(u)}, serviceAdvice)
@@ -138,7 +140,7 @@ func (j *job) service(ctx context.Context) error {
 		j.res.Failures = append(j.res.Failures, result.Failure{Message: collect.Shown(u) + " gave its goroutines, but no profile and no trace"})
 	}
 	j.add(d)
-	return os.CopyFS(filepath.Join(j.folder.Dir, d.Subject.Profiles), os.DirFS(scratch))
+	return os.CopyFS(filepath.Join(folder.Dir, d.Subject.Profiles), os.DirFS(scratch))
 }
 
 // diagnose applies the rules to evidence that was collected elsewhere.

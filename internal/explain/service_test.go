@@ -73,7 +73,9 @@ func TestServiceThatCannotBeRead(t *testing.T) {
 		"may want a login": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/login", http.StatusFound)
 		},
-		"a web page": func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, "<html><body>Sign in</body></html>") },
+		"a web page": func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprint(w, "<html><body>Sign in</body></html>")
+		},
 	} {
 		if _, err := explainService(t, handler, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %v, want %q", err, want)

@@ -32,20 +32,20 @@ func spotIn(t *testing.T, body string) *Spot {
 func TestIdleLoops(t *testing.T) {
 	for body, want := range map[string]bool{
 		"@for !done.Load() {|}": true,
-		"for !atomic.CompareAndSwapInt32(&l, 0, 1) {|@runtime.Gosched()|}":                  true,
-		"for {|select {|@case v := <-c:|work(v)|default:|}|}":                               true,
-		"for {|@mu.Lock()|ready := s.ready|mu.Unlock()|if ready {|return|}|}":               true,
-		"for {|@v, ok := q.Pop()|if !ok {|continue|}|work(v)|}":                             true,
-		"for {|select {|case v := <-c:|@work(v)|default:|}|}":                               false, // the line is not on the idle path
-		"for {|select {|@case <-c:|default:|return|}|}":                                     false, // it drains
-		"for {|@select {|case <-c:|case <-d:|}|}":                                           false, // it blocks
-		"for {|select {|@case <-quit:|return|default:|}|work()|}":                           false,
-		"for {|old := n.Load()|@if n.CompareAndSwap(old, old+1) {|return|}|}":               false, // it retries an update
-		"@for time.Since(start) < d {|}":                                                    false, // it stands in for work
-		"for b.Loop() {|@n.Load()|}":                                                        false,
-		"for i := 0; i < n; i++ {|@if flag.Load() {|count++|}|}":                            false,
-		"for range items {|@runtime.Gosched()|}":                                            false,
-		"for !stop.Load() {|@sum += sum*31 + 1|}":                                           false,
+		"for !atomic.CompareAndSwapInt32(&l, 0, 1) {|@runtime.Gosched()|}":                 true,
+		"for {|select {|@case v := <-c:|work(v)|default:|}|}":                              true,
+		"for {|@mu.Lock()|ready := s.ready|mu.Unlock()|if ready {|return|}|}":              true,
+		"for {|@v, ok := q.Pop()|if !ok {|continue|}|work(v)|}":                            true,
+		"for {|select {|case v := <-c:|@work(v)|default:|}|}":                              false, // the line is not on the idle path
+		"for {|select {|@case <-c:|default:|return|}|}":                                    false, // it drains
+		"for {|@select {|case <-c:|case <-d:|}|}":                                          false, // it blocks
+		"for {|select {|@case <-quit:|return|default:|}|work()|}":                          false,
+		"for {|old := n.Load()|@if n.CompareAndSwap(old, old+1) {|return|}|}":              false, // it retries an update
+		"@for time.Since(start) < d {|}":                                                   false, // it stands in for work
+		"for b.Loop() {|@n.Load()|}":                                                       false,
+		"for i := 0; i < n; i++ {|@if flag.Load() {|count++|}|}":                           false,
+		"for range items {|@runtime.Gosched()|}":                                           false,
+		"for !stop.Load() {|@sum += sum*31 + 1|}":                                          false,
 		"for spins := 0; !ready.Load(); spins++ {|@if spins > 100 {|runtime.Gosched()|}|}": true,
 	} {
 		if _, got := spotIn(t, body).IdleLoop(); got != want {

@@ -40,7 +40,7 @@ func explainText(res *result.Explain, opts Options) string {
 	p.causes(causes(res.Findings))
 	if clean := cleanSubjects(res); clean != "" {
 		p.gap()
-		p.wrapped("", clean)
+		p.wrapped(plain, "", clean)
 	}
 	for _, s := range res.Subjects {
 		if len(res.Subjects) > maxOverviews && !opts.All {
@@ -57,16 +57,11 @@ func explainText(res *result.Explain, opts Options) string {
 	}
 	p.failures(res.Failures)
 	p.paragraph("Not measured", unmeasuredLines(res.Unmeasured, opts.All))
-	p.gap()
-	p.WriteString(p.paint(bold, Line(explainSummary(res))))
-	if res.Folder != "" {
-		folder := res.Folder
-		if len(res.Subjects) == 1 {
-			folder = filepath.Join(folder, res.Subjects[0].Profiles)
-		}
-		p.WriteString(" Took " + duration(res.Seconds) + "; saved in " + Line(folder))
+	folder := res.Folder
+	if folder != "" && len(res.Subjects) == 1 {
+		folder = filepath.Join(folder, res.Subjects[0].Profiles)
 	}
-	p.WriteByte('\n')
+	p.ending(explainSummary(res), res.Seconds, folder)
 	return p.String()
 }
 

@@ -110,17 +110,17 @@ func chainLines(chain []string) (lines []string) {
 }
 
 // wrapped writes a sentence over lines that fit a terminal.
-func (p *page) wrapped(indent, text string) {
+func (p *page) wrapped(s style, indent, text string) {
 	const width = 96
 	line := ""
 	for word := range strings.SplitSeq(text, " ") {
 		if line != "" && len(indent)+len([]rune(line+word)) >= width {
-			p.line(plain, indent+strings.TrimSuffix(line, " "))
+			p.line(s, indent+strings.TrimSuffix(line, " "))
 			line = ""
 		}
 		line += word + " "
 	}
-	p.line(plain, indent+strings.TrimSuffix(line, " "))
+	p.line(s, indent+strings.TrimSuffix(line, " "))
 }
 
 func (p *page) causes(all []cause) {
@@ -128,7 +128,7 @@ func (p *page) causes(all []cause) {
 		p.gap()
 		p.line(map[bool]style{true: bold, false: yellow}[c.Doubt == ""], c.headline())
 		for _, fact := range c.facts() {
-			p.wrapped("  ", fact)
+			p.wrapped(plain, "  ", fact)
 		}
 		for _, line := range c.listing() {
 			p.line(map[bool]style{true: plain, false: faint}[line[0] == '>'], "    "+line)
@@ -136,7 +136,7 @@ func (p *page) causes(all []cause) {
 		for _, line := range chainLines(c.Chain) {
 			p.line(plain, "    "+line)
 		}
-		p.wrapped("  ", "Remedy: "+c.Remedy)
+		p.wrapped(plain, "  ", "Remedy: "+c.Remedy)
 	}
 }
 

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/contend/contend/internal/result"
 )
@@ -31,7 +32,8 @@ func (d *document) table(title string, rows [][]cell) {
 	d.WriteString("**" + markdownText(title) + "**\n\n|")
 	rule := "|"
 	for _, heading := range rows[0] {
-		d.WriteString(" " + heading.text[:1] + strings.ToLower(heading.text[1:]) + " |")
+		_, size := utf8.DecodeRuneInString(heading.text)
+		d.WriteString(" " + markdownText(heading.text[:size]+strings.ToLower(heading.text[size:])) + " |")
 		rule += map[bool]string{false: " :-- |", true: " --: |"}[heading.right]
 	}
 	d.WriteString("\n" + rule + "\n")
@@ -99,6 +101,9 @@ func compareMarkdown(res *result.Compare, opts Options) string {
 	}
 	shown, folded := split(entries(res.Comparisons), opts.All)
 	d.comparisons(shown, opts.All)
+	for _, line := range onsetLines(res.Onsets) {
+		d.paragraph(line)
+	}
 	d.causes(causesIn(res.Comparisons))
 	d.remarks(shown)
 	d.problems(res.Header)

@@ -109,6 +109,7 @@ func compareText(res *result.Compare, opts Options) string {
 		p.gap()
 		p.line(faint, "Not shown: "+strings.Join(tally(folded), ", ")+". See them with: contend report --all")
 	}
+	p.paragraph("", onsetLines(res.Onsets))
 	p.causes(causesIn(res.Comparisons))
 	for i, r := range remarks(shown) {
 		if i == 0 {
@@ -121,11 +122,16 @@ func compareText(res *result.Compare, opts Options) string {
 	}
 	p.failures(res.Failures)
 	p.paragraph("Not measured", unmeasuredLines(res.Unmeasured, opts.All || res.Listed))
+	p.ending(summary(res), res.Seconds, res.Folder)
+	return p.String()
+}
+
+// ending is the answer in one line.
+func (p *page) ending(summary string, seconds float64, folder string) {
 	p.gap()
-	p.WriteString(p.paint(bold, Line(summary(res))))
-	if res.Folder != "" {
-		p.WriteString(" Took " + duration(res.Seconds) + "; saved in " + Line(res.Folder))
+	p.WriteString(p.paint(bold, Line(summary)))
+	if folder != "" {
+		p.WriteString(" Took " + duration(seconds) + "; saved in " + Line(folder))
 	}
 	p.WriteByte('\n')
-	return p.String()
 }

@@ -328,3 +328,21 @@ func unmeasuredLines(unmeasured []result.Unmeasured, all bool) []string {
 	}
 	return lines
 }
+
+func onsetLines(onsets []result.Onset) (lines []string) {
+	for _, o := range onsets {
+		text := fmt.Sprintf("%s: the regression begins at GOMAXPROCS=%d; at %d", o.Benchmark, o.Procs, o.Below)
+		switch o.BelowVerdict {
+		case result.Same:
+			text += " it is the same."
+		case result.Better:
+			text += " it is faster."
+		case result.Inconclusive:
+			text = fmt.Sprintf("%s: the regression begins at GOMAXPROCS=%d or lower; at %d it is inconclusive.", o.Benchmark, o.Procs, o.Below)
+		default:
+			text = fmt.Sprintf("%s: the regression begins at GOMAXPROCS=%d, the lowest measured.", o.Benchmark, o.Procs)
+		}
+		lines = append(lines, text)
+	}
+	return lines
+}

@@ -110,6 +110,14 @@ type Side struct {
 	Go        string   `json:"go,omitempty"`
 }
 
+// An Onset is the lowest GOMAXPROCS of a sweep at which a benchmark is slower.
+type Onset struct {
+	ID
+	// Below is the next lower one that was measured, if there is one.
+	Below        int     `json:"below,omitempty"`
+	BelowVerdict Verdict `json:"below_verdict,omitempty"`
+}
+
 // Compare is the result of compare and demo.
 type Compare struct {
 	Header
@@ -118,6 +126,8 @@ type Compare struct {
 	Strict      bool         `json:"strict,omitempty"`
 	Comparisons []Comparison `json:"comparisons"`
 	Unmeasured  []Unmeasured `json:"unmeasured"`
+
+	Onsets []Onset `json:"onsets,omitempty"`
 
 	// Listed marks a run that stopped at naming the Planned benchmarks.
 	Listed  bool `json:"listed,omitempty"`

@@ -33,7 +33,7 @@ func NewHeader(command string) Header {
 type Failure struct {
 	Package   string `json:"package"`
 	Benchmark string `json:"benchmark"` // empty for a whole package
-	Side      string `json:"side,omitempty"`
+	Side      string `json:"side"`
 	Message   string `json:"message"` // one line, then the program's output
 }
 

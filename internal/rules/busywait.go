@@ -84,7 +84,7 @@ func (c Case) spins() []*spin {
 	}
 	c.chargeYields(shares[evidence.Yielding], func(stack evidence.Stack) *spin { s, _ := find(stack, true); return s })
 	// With nobody to wait for, the first test always passes.
-	lonely := c.Trace != nil && c.NsPerOp > 0 && c.activeGoroutines() < 2
+	lonely := c.NsPerOp > 0 && c.Serial()
 	spins = filter(spins, func(s *spin) bool {
 		if s.yields >= minYields {
 			return true

@@ -43,7 +43,7 @@ func findHotChannel(c Case) []Finding {
 		f.Evidence += " More of it is in " + place(sites[at].Frame) + "."
 	}
 	// One goroutine that fills and drains a buffer contends with nobody.
-	alone := c.Trace != nil && blocks < 100*c.Trace.Wall.Seconds() && c.activeGoroutines() < 2
+	alone := c.Serial() && blocks < 100*c.Trace.Wall.Seconds()
 	f.slight = share < minChannelShare || alone
 	return []Finding{f}
 }
@@ -75,6 +75,9 @@ func (c Case) channelBlocks() (count, part float64) {
 	}
 	return count, count / all
 }
+
+// Serial reports whether the trace shows a single goroutine at work.
+func (c Case) Serial() bool { return c.Trace != nil && c.activeGoroutines() < 2 }
 
 // activeGoroutines counts the actors that did a noticeable part of the running, or of the sleeping.
 func (c Case) activeGoroutines() (count int) {

@@ -113,7 +113,7 @@ func growsWithTime(site Site, series []evidence.Census, counts []float64) (Findi
 		text += " in " + span(series[last].At)
 	}
 	f := leakAt(site, series[last], text+", and never fell.")
-	if state := evidence.StateOf("", site.Heaviest); len(series) < 4 || !state.OnPeer() || site.Origin != evidence.Own {
+	if state := crowdAt(site, series[last]).State; len(series) < 4 || !state.OnPeer() || site.Origin != evidence.Own {
 		f.Doubt = "rising load looks the same; see whether they go when the load does"
 	}
 	return f, true

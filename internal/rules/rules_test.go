@@ -77,14 +77,14 @@ func TestLeaksNeedGrowth(t *testing.T) {
 		ops, counts []int
 		want        string
 	}{
-		"in step with the run":     {[]int{100, 1000, 5000}, []int{10, 100, 500}, "firm"},
-		"a pool that fills up":     {[]int{10, 1000, 5000}, []int{10, 256, 256}, "none"},
-		"a fixed pool":             {[]int{100, 1000, 5000}, []int{500, 500, 500}, "none"},
-		"dumps that grow steadily": {make([]int, 5), []int{10, 20, 30, 40, 50}, "firm"},
+		"in step with the run":      {[]int{100, 1000, 5000}, []int{10, 100, 500}, "firm"},
+		"a pool that fills up":      {[]int{10, 1000, 5000}, []int{10, 256, 256}, "none"},
+		"a fixed pool":              {[]int{100, 1000, 5000}, []int{500, 500, 500}, "none"},
+		"dumps that grow steadily":  {make([]int, 5), []int{10, 20, 30, 40, 50}, "firm"},
 		"dumps that go up and down": {make([]int, 5), []int{10, 60, 30, 40, 50}, "none"},
-		"two dumps":                {make([]int, 2), []int{10, 50}, "weak"},
-		"one dump with many":       {make([]int, 1), []int{900}, "weak"},
-		"one dump with a few":      {make([]int, 1), []int{64}, "none"},
+		"two dumps":                 {make([]int, 2), []int{10, 50}, "weak"},
+		"one dump with many":        {make([]int, 1), []int{900}, "weak"},
+		"one dump with a few":       {make([]int, 1), []int{64}, "none"},
 	} {
 		ev := &evidence.Evidence{}
 		for i, count := range c.counts {

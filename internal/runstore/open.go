@@ -52,6 +52,8 @@ func (r *Record) header() *result.Header {
 		return &r.Compare.Header
 	case r.Explain != nil:
 		return &r.Explain.Header
+	case r.Scale != nil:
+		return &r.Scale.Header
 	}
 	return nil
 }

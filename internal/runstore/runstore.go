@@ -41,10 +41,12 @@ type Record struct {
 	Flags   map[string]string `json:"flags"`
 	Seed    uint64            `json:"seed"`
 	Machine Machine           `json:"machine"`
+	Go      string            `json:"go,omitempty"` // the toolchain, of a run with one side
 
 	// Compare holds the revisions and toolchains as well as the verdicts.
 	Compare *result.Compare `json:"compare,omitempty"`
 	Explain *result.Explain `json:"explain,omitempty"`
+	Scale   *result.Scale   `json:"scale,omitempty"`
 }
 
 // Stamped completes a record, and takes the credentials out of it.

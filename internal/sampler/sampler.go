@@ -8,7 +8,9 @@ package sampler
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 )
 
@@ -62,6 +64,19 @@ func (s Sample) Value(unit string) (float64, bool) {
 		}
 	}
 	return 0, false
+}
+
+// Line writes the sample in Go's benchmark format.
+func (s Sample) Line(name string, procs int) string {
+	var line strings.Builder
+	if line.WriteString(name); procs != 1 {
+		fmt.Fprintf(&line, "-%d", procs)
+	}
+	fmt.Fprintf(&line, "\t%d", s.N)
+	for _, r := range s.Readings {
+		fmt.Fprintf(&line, "\t%.12g %s", r.Value, r.Unit)
+	}
+	return line.String() + "\n"
 }
 
 // A Subject is a source of samples.

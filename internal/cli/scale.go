@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/contend/contend/internal/render"
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/scale"
+	"github.com/contend/contend/internal/suite"
+)
+
+const scaleHelp = `Scale shows how a benchmark's throughput changes with cores, with a key in the
+names of its sub-benchmarks, or with settings such as GOGC. It fits a law where
+one holds, and where scaling is poor it names the cause. Each point runs in
+processes of its own, interleaved with the others.
+
+It also reads saved 'go test -bench' output, such as a sweep from a larger machine.
+
+Exit status: 1 if --min-efficiency is missed, 2 if a build or benchmark failed.`
+
+const scaleExamples = `  contend scale --bench Get                      1, 2, 4… cores, up to all
+  contend scale --bench Pool --by workers        Pool/workers=1, Pool/workers=2…
+  contend scale --bench Parse --vary GOGC=100,400 --vary GOMEMLIMIT=off,64MiB
+  contend scale sweep.txt`
+
+func (a *app) scaleCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:         "scale [packages | FILE...]",
+		Short:       "Show how code scales with cores, concurrency and size",
+		Long:        scaleHelp,
+		Example:     scaleExamples,
+		Annotations: map[string]string{takesTestArgs: "yes"},
+	}
+	var opts scale.Options
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	selectionFlags(flags, &opts.Bench, &opts.Skip)
+	flags.Var(newParsed(&opts.CPU, "list", "", parseNumbers), "cpu", "GOMAXPROCS values (default: powers of two, up to the usable cores)")
+	flags.StringVar(&opts.By, "by", "", "take the axis from this `key` in the names of sub-benchmarks")
+	flags.Var(newParsed(&opts.Model, "kind", "", scale.ParseModel), "model", "what that key counts: workers, buffer or size (default: by its name)")
+	flags.StringArrayVar(&opts.Vary, "vary", nil, "try each value of a setting, as `NAME=A,B`; may be repeated")
+	flags.BoolVar(&opts.Full, "full", false, "run every combination of --vary, not one factor at a time")
+	flags.Var(newParsed(&opts.MinEfficiency, "percent", "", parseEfficiency), "min-efficiency", "exit 1 if efficiency falls below this, as in 70%")
+	flags.BoolVar(&opts.NoExplain, "no-explain", false, "do not look for the cause of poor scaling")
+	flags.IntVar(&opts.Cores, "cores", 0, "the machine's real cores; points above are oversubscribed")
+	flags.Var(durationValue(&opts.Budget, scale.DefaultBudget), "budget", "running time for one curve")
+	flags.Var(durationValue(&opts.Total, scale.DefaultTotal), "total", "time for the whole run, builds included")
+	flags.Var(durationValue(&opts.Slice, 0), "slice", "length of one slice (default 50ms, or 150ms with --vary)")
+	flags.Var(durationValue(&opts.Timeout, suite.DefaultTimeout), "timeout", "call a benchmark hung after this long")
+	flags.Uint64Var(&opts.Seed, "seed", 0, "seed for layouts and order (default random)")
+	outFlag(flags, &opts.Destination)
+	output := outputFlags(cmd)
+	goTestFlags(flags, &opts.Settings)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := errors.Join(a.locate(flags, &opts.Options, args), a.destine(cmd, &opts.Destination)); err != nil {
+			return err
+		}
+		chooseSeed(cmd, &opts.Seed)
+		bar := newProgress()
+		opts.Warnings, opts.Progress = ignoredFlags(flags), bar.update
+		res, err := scale.Run(cmd.Context(), opts)
+		if bar.clear(); res == nil {
+			return err
+		}
+		return errors.Join(err, a.showScale(res, *output))
+	}
+	return cmd
+}
+
+func (a *app) showScale(res *result.Scale, opts render.Options) error {
+	a.outcome = res.Outcome()
+	printProblems(res.Header, opts.Format)
+	return render.Scale(os.Stdout, res, opts)
+}
+
+// parseEfficiency takes 70%, 70 and 0.7 alike.
+func parseEfficiency(text string) (float64, error) {
+	number, percent := strings.CutSuffix(text, "%")
+	x, err := strconv.ParseFloat(number, 64)
+	if percent || x > 1 {
+		x /= 100
+	}
+	if err != nil || !(x > 0 && x <= 1) {
+		return 0, errors.New("write a share up to 100%, as in 70% or 0.7")
+	}
+	return x, nil
+}
