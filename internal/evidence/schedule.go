@@ -51,6 +51,12 @@ type Wait struct {
 	WokenAt Stack // where the waker stood
 }
 
+// OfHarness reports whether it is the testing package that waits, for the benchmark.
+func (w Wait) OfHarness() bool {
+	caller := w.Stack.Caller()
+	return caller >= 0 && w.Stack[caller].Origin == Harness
+}
+
 // Life is the time that the actor existed.
 func (a *Actor) Life() time.Duration {
 	return a.Running + a.Runnable + a.Waiting(func(Wait) bool { return true })

@@ -93,14 +93,12 @@ func addScheduling(s *result.Subject, c rules.Case) {
 func meanStates(t *evidence.Schedule) map[string]float64 {
 	states := map[string]float64{}
 	for _, a := range t.Actors {
-		// The testing package's goroutines wait for the benchmark to end.
-		if entry := t.Groups[a.Group].Entry; a.Running == 0 && (entry.Origin == evidence.Harness || entry.Origin == evidence.Machinery) {
-			continue
-		}
 		states[string(evidence.Running)] += float64(a.Running)
 		states[string(evidence.Runnable)] += float64(a.Runnable)
 		for _, w := range a.Waits {
-			states[string(w.State)] += float64(w.Time)
+			if !w.OfHarness() {
+				states[string(w.State)] += float64(w.Time)
+			}
 		}
 	}
 	for state, total := range states {

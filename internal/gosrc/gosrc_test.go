@@ -66,6 +66,7 @@ func TestLines(t *testing.T) {
 		{(*Spot).PoolFallback, "b := pool.Get()|@c := make([]byte, 9)", 0},
 		{func(s *Spot) (int, bool) { return s.NearestWrite(2) }, "n := 0|c[i]++|@n++", 3},
 		{func(s *Spot) (int, bool) { return s.NearestWrite(2) }, "n := 0|@n += c[i]", 0},
+		{func(s *Spot) (int, bool) { return s.NearestWrite(2) }, "for i := range c {|@c[i] = 1|}", 0},
 	} {
 		if got, _ := c.find(spotIn(t, c.body)); got != c.want {
 			t.Errorf("%s: line %d, want %d", c.body, got, c.want)

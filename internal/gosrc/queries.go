@@ -36,7 +36,8 @@ func (s *Spot) SelectSends() (sends bool) {
 }
 
 // NearestWrite finds the line closest to this one, and at most within lines
-// away, that stores through a pointer, into an element or to a global.
+// away, that stores through a pointer, into an element or to a global. A store
+// that sweeps through an array is left out: memory bandwidth slows it alike.
 func (s *Spot) NearestWrite(within int) (line int, ok bool) {
 	locals := map[string]bool{"_": true}
 	each(s.body, func(id *ast.ValueSpec) {
@@ -46,7 +47,7 @@ func (s *Spot) NearestWrite(within int) (line int, ok bool) {
 	})
 	distance := func(at int) int { return max(2*(s.at-at), 2*(at-s.at)+1) } // earlier lines win ties
 	note := func(target ast.Expr) {
-		if id, plain := target.(*ast.Ident); plain && locals[id.Name] {
+		if id, plain := target.(*ast.Ident); plain && locals[id.Name] || s.sweeps(target) {
 			return
 		}
 		if at := s.line(target.Pos()); distance(at) <= 2*within+1 && (!ok || distance(at) < distance(line)) {
@@ -67,6 +68,28 @@ func (s *Spot) NearestWrite(within int) (line int, ok bool) {
 		}
 	})
 	return line, ok
+}
+
+// sweeps reports whether a target is indexed by the counter of the innermost loop around it.
+func (s *Spot) sweeps(target ast.Expr) (sweeps bool) {
+	var counter ast.Expr
+	each(s.body, func(stmt ast.Stmt) {
+		if stmt.Pos() > target.Pos() || stmt.End() < target.End() {
+			return
+		}
+		switch loop := stmt.(type) {
+		case *ast.RangeStmt:
+			counter = loop.Key
+		case *ast.ForStmt:
+			if counter = nil; loop.Post != nil {
+				each(loop.Post, func(step *ast.IncDecStmt) { counter = step.X })
+			}
+		}
+	})
+	each(target, func(element *ast.IndexExpr) {
+		each(element.Index, func(id *ast.Ident) { sweeps = sweeps || counter != nil && id.Name == lastName(counter) })
+	})
+	return sweeps
 }
 
 // Grows reports whether this line appends to something, or sizes a buffer.

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/contend/contend/internal/evidence"
 )
@@ -32,6 +33,10 @@ func findHotCacheLines(c Case) (found []Finding) {
 	for _, site := range leading(BySite(stalled(c.CPU))) {
 		usual, _ := siteOf(before, site.Func)
 		excess := site.Value/parallel - usual.Value/max(alone, 1)/ratio
+		// A load stalls too, but on what a write has taken away.
+		if writes, ok := siteOf(BySite(filter(stalled(c.CPU), isNoLoad)), site.Func); ok && !isNoLoad(evidence.Sample{Stack: site.Heaviest}) {
+			site.Frame, site.Heaviest = writes.Frame, writes.Heaviest
+		}
 		line, how := c.writeAt(site)
 		if how == "" || excess <= 0 {
 			continue
@@ -41,10 +46,14 @@ func findHotCacheLines(c Case) (found []Finding) {
 			At: site.Frame, Share: excess, Remedy: how,
 			slight: ratio < MinCacheRatio || excess < minCacheFocus*(1-1/ratio),
 			Evidence: fmt.Sprintf("An operation takes %.1f times the CPU time on %d CPUs that it takes on one, though nothing blocks. "+
-				"%s of the excess is at this write%s, whose cache line moves between the cores.", ratio, c.Procs, percent(excess/(1-1/ratio)), site.through()),
+				"%s of the excess is here%s, where a cache line that is written to moves between the cores.", ratio, c.Procs, percent(excess/(1-1/ratio)), site.through()),
 		})
 	}
 	return found
+}
+
+func isNoLoad(s evidence.Sample) bool {
+	return len(s.Stack) == 0 || s.Stack[0].Origin != evidence.Machinery || !strings.Contains(s.Stack[0].Func, ".Load")
 }
 
 // stalled returns the samples of plain work, each at the instruction that held it up.

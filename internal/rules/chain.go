@@ -27,9 +27,7 @@ func (c Case) mainWait(actor int, match func(evidence.Wait) bool) (link, bool) {
 	best := link{actor: actor}
 	// Waits come longest first.
 	for _, w := range a.Waits {
-		// The testing package waits for the whole benchmark.
-		caller := w.Stack.Caller()
-		if !match(w) || w.Waker == evidence.NoActor || w.Waker == actor || caller >= 0 && w.Stack[caller].Origin == evidence.Harness {
+		if !match(w) || w.Waker == evidence.NoActor || w.Waker == actor || w.OfHarness() {
 			continue
 		}
 		total := a.Waiting(func(other evidence.Wait) bool { return other.State == w.State && slices.Equal(other.Stack, w.Stack) })
@@ -82,7 +80,10 @@ func (c Case) describe(chain []link, root int, reached bool) (lines []string) {
 			continue
 		}
 		line := fmt.Sprintf("%s waits %s, %s of its time", place(at), waitWords[l.State], percent(l.share))
-		if waker, ok := l.WokenAt.Site(); ok {
+		waker, named := l.WokenAt.Site()
+		if waker.Func == at.Func && l.State == evidence.Locking {
+			return append(lines, line+", for another goroutine in the same function")
+		} else if named {
 			line += ", for " + waker.Short()
 		}
 		lines = append(lines, line)

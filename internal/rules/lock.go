@@ -51,7 +51,7 @@ func findHotLocks(c Case) []Finding {
 			f.Evidence += ", within " + span(view.Wall)
 		}
 		if f.Evidence += "."; f.Share > 0 {
-			f.Evidence += fmt.Sprintf(" Waiting and spinning waste about %s of the time.", percent(f.Share))
+			f.Evidence += fmt.Sprintf(" With the spinning before each wait, that wastes about %s of the time.", percent(f.Share))
 		}
 		if held := c.sleepsUnderLock(site); held != "" {
 			f.Evidence += " " + held

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/contend/contend/internal/evidence"
 )
@@ -58,7 +59,7 @@ func (c Case) missedGet(stack evidence.Stack) (evidence.Frame, bool) {
 		if stack.Has("sync.(*Pool).pinSlow") {
 			return evidence.Frame{}, false
 		}
-		return stack[at:].Site()
+		return c.beyondWrappers(stack[at:])
 	}
 	// A pool without New leaves it to its caller, or to a constructor that it calls.
 	own := filter(stack, func(f evidence.Frame) bool { return f.Origin <= evidence.Dependency })
@@ -70,6 +71,26 @@ func (c Case) missedGet(stack evidence.Stack) (evidence.Frame, bool) {
 		}
 	}
 	return evidence.Frame{}, false
+}
+
+// beyondWrappers passes over the typed Get methods that people put around a pool.
+func (c Case) beyondWrappers(stack evidence.Stack) (evidence.Frame, bool) {
+	const wrapperLines = 8
+	for {
+		at := stack.SiteIndex()
+		if at < 0 {
+			return evidence.Frame{}, false
+		}
+		site := stack[at]
+		spot, ok := c.spot(site)
+		if !ok || !strings.HasSuffix(site.Func, ".Get") || at+1 == len(stack) || stack[at+1].Origin > site.Origin || stack[at+1].InTest() {
+			return site, true
+		}
+		if first, last := spot.Extent(); last-first > wrapperLines {
+			return site, true
+		}
+		stack = stack[at+1:]
+	}
 }
 
 func callerOf(site Site) (evidence.Frame, bool) {

@@ -32,7 +32,7 @@ type Scalability struct {
 	// Error is the root mean square of the relative residuals.
 	Error float64
 	// Poor says that the points do not follow the law; nothing but Error is then set.
-	Poor  bool
+	Poor bool
 }
 
 // At predicts the throughput.
