@@ -175,6 +175,14 @@ func TestOrigins(t *testing.T) {
 	}
 }
 
+func TestLoopBodiesBelongToTheirFunction(t *testing.T) {
+	for name, want := range map[string]string{"a.F-range1-range2": "a.F", "a.F-range1.func2": "a.F.func2", "x.com/ip-range1/a.F": "x.com/ip-range1/a.F"} {
+		if got := (Scope{}).Frame(name, "a.go", 1).Func; got != want {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
 func TestMetricsBetweenScrapes(t *testing.T) {
 	page := func(goroutines, fast, all string) Scrape {
 		s, ok := ReadMetrics([]byte("not a metric{\n# TYPE go_goroutines gauge\ngo_goroutines "+goroutines+"\n# TYPE go_sched_latencies_seconds histogram\n"+

@@ -113,6 +113,8 @@ var (
 	standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding errors
 		expvar flag fmt go hash html image index internal io iter log maps math mime net os path plugin reflect regexp runtime
 		simd slices sort strconv strings structs sync syscall testing text time unicode unique unsafe uuid vendor weak`)
+	// rangeBody is that of a loop over a function: compiled apart, but written in its parent.
+	rangeBody = regexp.MustCompile(`(?:-range\d+)+(\.[^/]*)?$`)
 	// goWrapper is the function that the compiler writes for a go or defer statement.
 	goWrapper = regexp.MustCompile(`\.(gowrap|deferwrap)\d+$`)
 )
@@ -122,6 +124,9 @@ func (sc Scope) Frame(function, file string, line int) Frame {
 	// Type arguments hold dots and slashes that would be taken for the package's.
 	if from, to := strings.Index(function, "["), strings.LastIndex(function, "]"); from >= 0 && to > from && !strings.Contains(function, "[...]") {
 		function = function[:from] + "[...]" + function[to+1:]
+	}
+	if strings.Contains(function, "-range") {
+		function = rangeBody.ReplaceAllString(function, "$1")
 	}
 	f := Frame{Func: function, File: file, Line: line}
 	rel, inRoot := strings.CutPrefix(file, sc.Root+"/")

@@ -99,9 +99,8 @@ func (l *Library) At(function, name string, line int) (*Spot, bool) {
 		return nil, false
 	}
 	words := strings.FieldsFunc(function, func(r rune) bool { return strings.ContainsRune(".[-", r) })
-	// Closures end in func1 or, once inlined, in a bare number. The body of a
-	// loop over a function is written in its parent.
-	last, _, _ := strings.Cut(function[strings.LastIndex(function, ".")+1:], "-range")
+	// Closures end in func1 or, once inlined, in a bare number.
+	last := function[strings.LastIndex(function, ".")+1:]
 	closure := strings.Trim(strings.TrimPrefix(last, "func"), "0123456789") == ""
 	s := &Spot{file: f, library: l, name: name, at: line}
 	ast.Inspect(f.syntax, func(n ast.Node) bool {

@@ -1,0 +1,7 @@
+// want nothing (held out)
+
+package balanced
+
+import "testing"
+
+func BenchmarkRun(b *testing.B) { Run(b.N) }
