@@ -2,11 +2,14 @@ package cli
 
 import (
 	"math/rand/v2"
+	"net/http"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/contend/contend/internal/runstore"
+	"github.com/contend/contend/internal/traffic"
 )
 
 func outFlag(flags *pflag.FlagSet, to *runstore.Destination) {
@@ -23,6 +26,23 @@ func (a *app) destine(cmd *cobra.Command, to *runstore.Destination) (err error) 
 	})
 	to.Store, err = runstore.Default()
 	return err
+}
+
+// takeHeaders is destine for a command that sends headers. Each is treated as
+// a credential, whatever its name.
+func (a *app) takeHeaders(cmd *cobra.Command, to *runstore.Destination, lines []string) (http.Header, error) {
+	if err := a.destine(cmd, to); err != nil {
+		return nil, err
+	}
+	header := http.Header{}
+	for _, line := range lines {
+		if err := traffic.AddHeader(header, line); err != nil {
+			return nil, err
+		}
+		name, _, _ := strings.Cut(line, ":")
+		to.Record.Conceal(line, name+": REDACTED")
+	}
+	return header, nil
 }
 
 // chooseSeed draws a seed unless one was given.

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"errors"
-	"net/http"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -51,13 +49,12 @@ func (a *app) explainCommand() *cobra.Command {
 	goTestFlags(flags, &opts.Settings)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if err := errors.Join(a.locate(flags, &opts.Options, args), a.destine(cmd, &opts.Destination)); err != nil {
+		if err := a.locate(flags, &opts.Options, args); err != nil {
 			return err
 		}
-		if opts.Header, err = parseHeaders(*headers); err != nil {
+		if opts.Header, err = a.takeHeaders(cmd, &opts.Destination, *headers); err != nil {
 			return err
 		}
-		opts.Record.Args = withoutHeaderValues(opts.Record.Args, *headers)
 		if flags.Changed("count") || flags.Changed("benchtime") {
 			opts.Warnings = []string{"-count and -benchtime have no effect: --duration sets the length of the profile"}
 		}
@@ -84,28 +81,4 @@ func (a *app) showExplain(res *result.Explain, opts render.Options) error {
 	a.outcome = res.Outcome()
 	printProblems(res.Header, opts.Format)
 	return render.Explain(os.Stdout, res, opts)
-}
-
-func parseHeaders(lines []string) (http.Header, error) {
-	header := http.Header{}
-	for _, line := range lines {
-		name, value, ok := strings.Cut(line, ":")
-		if !ok || name == "" || strings.ContainsAny(name, " \t") {
-			return nil, errors.New("write --header as 'Name: value'")
-		}
-		header.Add(name, strings.TrimSpace(value))
-	}
-	return header, nil
-}
-
-// withoutHeaderValues treats every header as a credential, whatever its name.
-func withoutHeaderValues(args, headers []string) (clean []string) {
-	for _, arg := range args {
-		for _, line := range headers {
-			name, _, _ := strings.Cut(line, ":")
-			arg = strings.ReplaceAll(arg, line, name+": REDACTED")
-		}
-		clean = append(clean, arg)
-	}
-	return clean
 }

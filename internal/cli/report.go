@@ -26,11 +26,13 @@ It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short.`
 		if err != nil {
 			return err
 		}
-		if record.Explain != nil {
+		switch {
+		case record.Explain != nil:
 			return a.showExplain(record.Explain, *output)
-		}
-		if record.Scale != nil {
+		case record.Scale != nil:
 			return a.showScale(record.Scale, *output)
+		case record.Load != nil:
+			return a.showLoad(record.Load, *output)
 		}
 		if cmd.Flags().Changed("strict") {
 			record.Compare.Strict = *strict

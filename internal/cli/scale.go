@@ -26,7 +26,8 @@ Exit status: 1 if --min-efficiency is missed, 2 if a build or benchmark failed.`
 const scaleExamples = `  contend scale --bench Get                      1, 2, 4… cores, up to all
   contend scale --bench Pool --by workers        Pool/workers=1, Pool/workers=2…
   contend scale --bench Parse --vary GOGC=100,400 --vary GOMEMLIMIT=off,64MiB
-  contend scale sweep.txt`
+  contend scale sweep.txt
+  contend scale 1=RUN 2=RUN 4=RUN 8=RUN          load runs, by replica count`
 
 func (a *app) scaleCommand() *cobra.Command {
 	cmd := &cobra.Command{

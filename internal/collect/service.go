@@ -3,6 +3,7 @@ package collect
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/contend/contend/internal/evidence"
 	"github.com/contend/contend/internal/probe/agent"
+	"github.com/contend/contend/internal/traffic"
 )
 
 const (
@@ -35,6 +37,7 @@ const (
 type Service struct {
 	URL      *url.URL // of the server, of its /debug/pprof, or of a page below that
 	Header   http.Header
+	TLS      *tls.Config
 	Duration time.Duration
 	Dir      string // for the profiles
 }
@@ -47,13 +50,45 @@ type visit struct {
 	mu     sync.Mutex // guards Harvest
 }
 
-// Collect profiles the service for its duration, and then traces it briefly:
-// tracing would distort the profiles.
-func (s Service) Collect(ctx context.Context) (Harvest, error) {
-	v := &visit{Service: s, Harvest: Harvest{Evidence: &evidence.Evidence{}}, client: &http.Client{
+func (s Service) visit() *visit {
+	return &visit{Service: s, Harvest: Harvest{Evidence: &evidence.Evidence{}}, client: &http.Client{
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.TLS},
 		// A redirect leads to a login page, and would carry credentials to another place.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
+}
+
+// Check asks for the goroutines, to see that the service can be read.
+func (s Service) Check(ctx context.Context) error {
+	v := s.visit()
+	defer v.client.CloseIdleConnections()
+	v.Dir = ""
+	return v.census(ctx, 0)
+}
+
+// Scrape reads the metrics at the service's URL, or at /metrics if that has no path.
+func (s Service) Scrape(ctx context.Context, at time.Duration) (evidence.Scrape, error) {
+	v := s.visit()
+	defer v.client.CloseIdleConnections()
+	if strings.Trim(s.URL.Path, "/") == "" {
+		return v.scrape(ctx, "/metrics", at)
+	}
+	return v.scrape(ctx, "", at)
+}
+
+func (v *visit) scrape(ctx context.Context, path string, at time.Duration) (evidence.Scrape, error) {
+	data, err := v.get(ctx, path, -patience/2, evidence.MaxSize)
+	scrape, ok := evidence.ReadMetrics(data, at)
+	if err == nil && !ok {
+		err = fmt.Errorf("%s has no Go runtime metrics in Prometheus's format", traffic.Shown(v.page(path)))
+	}
+	return scrape, err
+}
+
+// Collect profiles the service for its duration, and then traces it briefly:
+// tracing would distort the profiles.
+func (s Service) Collect(ctx context.Context) (Harvest, error) {
+	v := s.visit()
 	defer v.client.CloseIdleConnections()
 	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
 		return v.Harvest, err
@@ -91,11 +126,6 @@ func (v *visit) page(path string) *url.URL {
 	return &u
 }
 
-// Shown is an address without its credentials.
-func Shown(u *url.URL) string {
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
-}
-
 func (v *visit) get(ctx context.Context, path string, takes time.Duration, limit int64) ([]byte, error) {
 	u := v.page(path)
 	wait, cancel := context.WithTimeout(ctx, takes+patience)
@@ -111,11 +141,11 @@ func (v *visit) get(ctx context.Context, path string, takes time.Duration, limit
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case wait.Err() != nil:
-		return nil, fmt.Errorf("%s did not answer within %v", Shown(u), (takes + patience).Round(time.Second))
+		return nil, fmt.Errorf("%s did not answer within %v", traffic.Shown(u), (takes + patience).Round(time.Second))
 	case unreachable:
-		return nil, fmt.Errorf("%s is unreachable: %w; check the address, and that the service is running", Shown(u), err)
+		return nil, fmt.Errorf("%s is unreachable: %w; check the address, and that the service is running", traffic.Shown(u), err)
 	}
-	return nil, fmt.Errorf("%s: %w", Shown(u), err)
+	return nil, fmt.Errorf("%s: %w", traffic.Shown(u), err)
 }
 
 func (v *visit) download(ctx context.Context, u *url.URL, limit int64) ([]byte, error) {
@@ -126,6 +156,7 @@ func (v *visit) download(ctx context.Context, u *url.URL, limit int64) ([]byte, 
 	for name, values := range v.Header {
 		request.Header[name] = values
 	}
+	request.Host = v.Header.Get("Host")
 	response, err := v.client.Do(request)
 	if err != nil {
 		return nil, err
@@ -134,7 +165,7 @@ func (v *visit) download(ctx context.Context, u *url.URL, limit int64) ([]byte, 
 	switch code := response.StatusCode; {
 	case code == http.StatusOK:
 		return io.ReadAll(io.LimitReader(response.Body, limit))
-	case code == http.StatusNotFound:
+	case code == http.StatusNotFound && strings.Contains(u.Path, pprofPath):
 		return nil, errors.New(`there is no such page; the service needs import _ "net/http/pprof", which may listen on another port`)
 	case code == http.StatusUnauthorized || code == http.StatusForbidden || code/100 == 3:
 		return nil, fmt.Errorf("it answers %s, and may want a login; pass credentials with --header", response.Status)
@@ -159,10 +190,13 @@ func (v *visit) add(ctx context.Context, page, file string, takes time.Duration)
 	defer v.mu.Unlock()
 	_, warning, err := v.Read(ctx, bytes.NewReader(data), evidence.Scope{})
 	if err != nil {
-		return fmt.Errorf("%s: %w", Shown(v.page(pprofPath+"/"+page)), err)
+		return fmt.Errorf("%s: %w", traffic.Shown(v.page(pprofPath+"/"+page)), err)
 	}
 	if warning != "" {
 		v.Warnings = append(v.Warnings, warning)
+	}
+	if v.Dir == "" {
+		return nil
 	}
 	return os.WriteFile(filepath.Join(v.Dir, file), data, 0o666)
 }
@@ -203,10 +237,8 @@ func (v *visit) watch(ctx context.Context) {
 		if len(scrapes) < i {
 			continue
 		}
-		if data, err := v.get(ctx, "/metrics", -patience/2, evidence.MaxSize); err == nil {
-			if scrape, ok := evidence.ReadMetrics(data, time.Since(start)); ok {
-				scrapes = append(scrapes, scrape)
-			}
+		if scrape, err := v.scrape(ctx, "/metrics", time.Since(start)); err == nil {
+			scrapes = append(scrapes, scrape)
 		}
 	}
 	v.mu.Lock()

@@ -149,22 +149,8 @@ func (j *job) namesOf(name func(*benchmark) string) []string {
 }
 
 func (j *job) comparison(ctx context.Context, b *benchmark, u sampler.Unit) result.Comparison {
-	c := result.Comparison{
-		ID:         b.ID,
-		Unit:       u.Rule.Unit,
-		Old:        &result.Summary{Center: result.Tidy(u.Old), N: u.N},
-		New:        &result.Summary{Center: result.Tidy(u.New), N: u.N},
-		Change:     result.Number(u.Change),
-		Low:        result.Number(u.Low),
-		High:       result.Number(u.High),
-		Confidence: u.Confidence,
-		Verdict:    u.Verdict,
-		Better:     u.Rule.Better,
-		Threshold:  u.Rule.Threshold,
-		Gates:      u.Rule.Gates,
-		Seconds:    seconds(b.trial.Spent),
-		Findings:   []result.Finding{},
-	}
+	c := u.Comparison()
+	c.ID, c.Seconds = b.ID, seconds(b.trial.Spent)
 	if b.names[sampler.Old] != b.names[sampler.New] {
 		c.OldBenchmark = benchname.Short(b.names[sampler.Old])
 	}

@@ -14,6 +14,8 @@ type Scrape struct {
 	At                 time.Duration
 	Goroutines, Cycles float64
 	Latency, Pauses    Histogram
+	// Heap is in bytes, and the others are totals in seconds. Each is NaN if the page lacks it.
+	Heap, Paused, CPU float64
 }
 
 // ReadMetrics reports false for a page that is not a Go program's metrics.
@@ -21,13 +23,13 @@ func ReadMetrics(page []byte, at time.Duration) (Scrape, bool) {
 	// A fault in the service's own metrics must not hide the runtime's.
 	var runtimes []byte
 	for line := range bytes.Lines(page) {
-		if bytes.HasPrefix(line, []byte("go_")) || bytes.HasPrefix(line, []byte("# TYPE go_")) {
+		if name := bytes.TrimPrefix(line, []byte("# TYPE ")); bytes.HasPrefix(name, []byte("go_")) || bytes.HasPrefix(name, []byte("process_cpu_")) {
 			runtimes = append(append(runtimes, bytes.TrimSpace(line)...), '\n')
 		}
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, _ := parser.TextToMetricFamilies(bytes.NewReader(runtimes))
-	s, found := Scrape{At: at}, false
+	s, found := Scrape{At: at, Heap: math.NaN(), Paused: math.NaN(), CPU: math.NaN()}, false
 	for name, family := range families {
 		if len(family.GetMetric()) == 0 {
 			continue
@@ -42,11 +44,18 @@ func ReadMetrics(page []byte, at time.Duration) (Scrape, bool) {
 			count := float64(b.GetCumulativeCount())
 			histogram, below = append(histogram, Bucket{UpTo: time.Duration(bound * 1e9), Count: count - below}), count
 		}
+		value := metric.GetGauge().GetValue() + metric.GetCounter().GetValue() + metric.GetUntyped().GetValue()
 		switch name {
+		case "go_memstats_heap_alloc_bytes", "go_memory_classes_heap_objects_bytes":
+			s.Heap = value
+		case "process_cpu_seconds_total":
+			s.CPU = value
+		case "go_gc_duration_seconds_sum":
+			s.Paused = value
 		case "go_goroutines", "go_sched_goroutines_goroutines":
-			s.Goroutines, found = metric.GetGauge().GetValue()+metric.GetUntyped().GetValue(), true
+			s.Goroutines, found = value, true
 		case "go_gc_duration_seconds":
-			s.Cycles = float64(metric.GetSummary().GetSampleCount())
+			s.Cycles, s.Paused = float64(metric.GetSummary().GetSampleCount()), metric.GetSummary().GetSampleSum()
 		case "go_sched_latencies_seconds":
 			s.Latency, found = histogram, true
 		case "go_sched_pauses_total_gc_seconds":

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/rules"
 	"github.com/contend/contend/internal/runstore"
+	"github.com/contend/contend/internal/traffic"
 )
 
 var (
@@ -78,7 +77,7 @@ func (j *job) files(ctx context.Context) error {
 		}
 	}
 	if len(inputs) > 0 {
-		j.add(j.diagnose(ev, inputs, fileAdvice))
+		j.add(diagnose(ev, j.Dir, inputs, fileAdvice))
 	}
 	if j.Out == "" {
 		return nil
@@ -108,44 +107,50 @@ func (j *job) service(ctx context.Context) error {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return errors.New("that is not the address of a service; write one such as http://localhost:6060")
-	}
-	j.log.Record.Args = slices.Clone(j.log.Record.Args)
-	for i, arg := range j.log.Record.Args {
-		if arg == j.Patterns[0] {
-			j.log.Record.Args[i] = collect.Shown(u)
-		}
-	}
-	// The folder is claimed only once the service has answered.
-	scratch, err := os.MkdirTemp("", "contend-profiles-")
+	u, err := traffic.ParseURL(address, "http", "https")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	duration := cmp.Or(j.Duration, DefaultServiceDuration)
-	j.log.Report("profiling "+collect.Shown(u), duration+time.Second)
-	harvest, err := collect.Service{URL: u, Header: j.Header, Duration: duration, Dir: scratch}.Collect(ctx)
-	if err != nil && len(harvest.Censuses) == 0 {
+	j.log.Record.Conceal(j.Patterns[0], traffic.Shown(u))
+	service := collect.Service{URL: u, Header: j.Header, Duration: cmp.Or(j.Duration, DefaultServiceDuration)}
+	if err := service.Check(ctx); err != nil {
 		return err
 	}
 	folder, err := j.log.Folder()
 	if err != nil {
 		return err
 	}
-	d := j.diagnose(harvest.Evidence, []string{collect.Shown(u)}, serviceAdvice)
-	d.Subject.Profiles, d.Warnings = runstore.ProfilesFolder(result.ID{}), append(harvest.Warnings, metricWarnings(harvest.Runtime)...)
-	if harvest.CPU == nil && harvest.Trace == nil && harvest.Allocs == nil && ctx.Err() == nil {
-		j.res.Failures = append(j.res.Failures, result.Failure{Message: collect.Shown(u) + " gave its goroutines, but no profile and no trace"})
+	j.log.Report("profiling "+traffic.Shown(u), service.Duration+time.Second)
+	d, err := Service(ctx, service, folder.Dir, j.Dir)
+	if len(d.Subject.Inputs) == 0 {
+		return err
 	}
-	j.add(d)
-	return os.CopyFS(filepath.Join(folder.Dir, d.Subject.Profiles), os.DirFS(scratch))
+	if j.add(d); err != nil && ctx.Err() == nil {
+		j.res.Failures = append(j.res.Failures, result.Failure{Message: err.Error()})
+	}
+	return nil
+}
+
+// Service explains a live service, saves its profiles in a run's folder, and
+// looks for its source near dir. An error may come beside what could be read.
+func Service(ctx context.Context, service collect.Service, folder, dir string) (Diagnosis, error) {
+	profiles, name := runstore.ProfilesFolder(result.ID{}), traffic.Shown(service.URL)
+	service.Dir = filepath.Join(folder, profiles)
+	harvest, err := service.Collect(ctx)
+	if len(harvest.Censuses) == 0 {
+		return Diagnosis{}, cmp.Or(err, fmt.Errorf("%s gave no goroutines", name))
+	}
+	d := diagnose(harvest.Evidence, dir, []string{name}, serviceAdvice)
+	d.Subject.Profiles, d.Warnings = profiles, append(harvest.Warnings, metricWarnings(harvest.Runtime)...)
+	if err == nil && harvest.CPU == nil && harvest.Trace == nil && harvest.Allocs == nil {
+		err = fmt.Errorf("%s gave its goroutines, but no profile and no trace", name)
+	}
+	return d, err
 }
 
 // diagnose applies the rules to evidence that was collected elsewhere.
-func (j *job) diagnose(ev *evidence.Evidence, inputs []string, advice map[evidence.Kind]string) Diagnosis {
-	c := rules.Case{Evidence: ev, Source: gosrc.Near(j.Dir)}
+func diagnose(ev *evidence.Evidence, dir string, inputs []string, advice map[evidence.Kind]string) Diagnosis {
+	c := rules.Case{Evidence: ev, Source: gosrc.Near(dir)}
 	d := Diagnosis{Subject: overview(c, result.ID{})}
 	d.Subject.Inputs, d.Subject.Lacking = inputs, lacking(c, advice)
 	for _, f := range rules.Diagnose(c) {

@@ -48,12 +48,7 @@ func explainText(res *result.Explain, opts Options) string {
 			p.line(faint, "See where each one's time goes with: contend report --all")
 			break
 		}
-		p.gap()
-		p.line(bold, subjectTitle(s))
-		for _, row := range overviewRows(s) {
-			p.line(plain, fmt.Sprintf("  %-12s%s", row[0], row[1]))
-		}
-		p.paragraph("Looked for in part, or not at all", lackLines(s.Lacking))
+		p.overview(s)
 	}
 	p.failures(res.Failures)
 	p.paragraph("Not measured", unmeasuredLines(res.Unmeasured, opts.All))
@@ -74,15 +69,35 @@ func explainMarkdown(res *result.Explain, opts Options) string {
 	}
 	d.problems(res.Header)
 	for _, s := range res.Subjects {
-		lines := []string{subjectTitle(s)}
-		for _, row := range overviewRows(s) {
-			lines = append(lines, fmt.Sprintf("  %-12s%s", row[0], row[1]))
-		}
-		d.folded(strings.TrimSuffix("Where the time goes: "+markdownText(name(s.ID)), ": "), func() { d.block(strings.Join(lines, "\n")) })
-		d.list("Looked for in part, or not at all", lackLines(s.Lacking))
+		d.overview(s)
 	}
 	d.list(fmt.Sprint(len(res.Unmeasured), " not measured"), unmeasuredLines(res.Unmeasured, opts.All))
 	return d.finish()
+}
+
+func overviewLines(s result.Subject) (lines []string) {
+	for _, row := range overviewRows(s) {
+		lines = append(lines, fmt.Sprintf("  %-12s%s", row[0], row[1]))
+	}
+	return lines
+}
+
+const lackTitle = "Looked for in part, or not at all"
+
+func (p *page) overview(s result.Subject) {
+	p.gap()
+	p.line(bold, subjectTitle(s))
+	for _, line := range overviewLines(s) {
+		p.line(plain, line)
+	}
+	p.paragraph(lackTitle, lackLines(s.Lacking))
+}
+
+func (d *document) overview(s result.Subject) {
+	d.folded(strings.TrimSuffix("Where the time goes: "+markdownText(name(s.ID)), ": "), func() {
+		d.block(strings.Join(append([]string{subjectTitle(s)}, overviewLines(s)...), "\n"))
+	})
+	d.list(lackTitle, lackLines(s.Lacking))
 }
 
 func plural(n int, noun string) string {

@@ -82,7 +82,7 @@ func scaleSummary(res *result.Scale) string {
 
 func curveTitle(c result.Curve) string {
 	title := strings.TrimSpace(c.Package+" "+c.Benchmark) + " by " + c.Axis
-	if len(c.Points) > 0 && !slices.ContainsFunc(c.Points, func(p result.Point) bool { return p.Procs != c.Points[0].Procs }) && c.Axis != "cpu" {
+	if len(c.Points) > 0 && !slices.ContainsFunc(c.Points, func(p result.Point) bool { return p.Procs != c.Points[0].Procs }) && c.Axis != "cpu" && c.Points[0].Procs > 0 {
 		title += fmt.Sprintf(", at GOMAXPROCS=%d", c.Points[0].Procs)
 	}
 	return title
@@ -100,11 +100,7 @@ func optional(x *float64, write func(float64) string) string {
 // bar draws a throughput, with dots up to what perfect scaling would give.
 func bar(p result.Point, most float64) string {
 	const width = 16
-	eighths := int(math.Round(8 * width * min(max(p.Throughput/most, 0), 1)))
-	text := strings.Repeat("█", eighths/8)
-	if part := eighths % 8; part > 0 || eighths == 0 {
-		text += string([]rune("▏▏▎▍▌▋▊▉")[part])
-	}
+	text := blocks(p.Throughput/most, width)
 	if p.Efficiency != nil && *p.Efficiency > 0 && !p.Oversubscribed {
 		ideal := int(min(width*p.Throughput / *p.Efficiency / most, width))
 		text += strings.Repeat("·", max(ideal-len([]rune(text)), 0))
@@ -137,15 +133,7 @@ func curveCells(c result.Curve) [][]cell {
 			{text: optional(p.Allocs, count), right: true}, {text: note, style: verdictStyles[p.Verdict]},
 		})
 	}
-	// A column that no point has a figure for is left out.
-	for column := len(rows[0]) - 1; column > 0; column-- {
-		if !slices.ContainsFunc(rows[1:], func(row []cell) bool { return row[column].text != "" }) {
-			for i := range rows {
-				rows[i] = slices.Delete(rows[i], column, column+1)
-			}
-		}
-	}
-	return rows
+	return withoutEmptyColumns(rows)
 }
 
 func bounded(value float64, low, high *float64) string {

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/contend/contend/internal/result"
@@ -54,4 +56,24 @@ func names(ids []result.ID) []string {
 		list[i] = name(id)
 	}
 	return list
+}
+
+func withoutEmptyColumns(rows [][]cell) [][]cell {
+	for column := len(rows[0]) - 1; column >= 0; column-- {
+		if !slices.ContainsFunc(rows[1:], func(row []cell) bool { return row[column].text != "" }) {
+			for i := range rows {
+				rows[i] = slices.Delete(rows[i], column, column+1)
+			}
+		}
+	}
+	return rows
+}
+
+// blocks draws a share of a width as a bar, which is never quite empty.
+func blocks(share float64, width int) string {
+	eighths := 1
+	if share > 0 {
+		eighths = max(int(math.Round(8*float64(width)*min(share, 1))), 1)
+	}
+	return strings.Repeat("█", eighths/8) + strings.TrimSpace(string([]rune(" ▏▎▍▌▋▊▉")[eighths%8]))
 }

@@ -54,6 +54,8 @@ func (r *Record) header() *result.Header {
 		return &r.Explain.Header
 	case r.Scale != nil:
 		return &r.Scale.Header
+	case r.Load != nil:
+		return &r.Load.Header
 	}
 	return nil
 }

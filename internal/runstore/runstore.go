@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/robustio"
@@ -47,6 +49,7 @@ type Record struct {
 	Compare *result.Compare `json:"compare,omitempty"`
 	Explain *result.Explain `json:"explain,omitempty"`
 	Scale   *result.Scale   `json:"scale,omitempty"`
+	Load    *result.Load    `json:"load,omitempty"`
 }
 
 // Stamped completes a record, and takes the credentials out of it.
@@ -58,6 +61,21 @@ func (r Record) Stamped(started time.Time, cpuName string, redactor Redactor) Re
 	r.Format, r.Started, r.Machine = result.Format, started.UTC().Truncate(time.Second), ThisMachine(cpuName)
 	r.Args, r.Flags = redactor.Args(r.Args), flags
 	return r
+}
+
+// Conceal replaces a value that may hold credentials, wherever it ends an argument.
+func (r *Record) Conceal(value, with string) {
+	r.Args = slices.Clone(r.Args)
+	for i, arg := range r.Args {
+		if flag, ok := strings.CutSuffix(arg, value); ok && (flag == "" || flag[0] == '-') {
+			r.Args[i] = flag + with
+		}
+	}
+	for name := range r.Flags {
+		if r.Flags[name] == value {
+			r.Flags[name] = with
+		}
+	}
 }
 
 // A Destination says where a run is saved.

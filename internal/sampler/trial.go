@@ -57,6 +57,24 @@ func (u *Unit) Blocks() []judge.Block {
 	return u.evidence.Short
 }
 
+// Comparison states the unit's figures and verdict.
+func (u *Unit) Comparison() result.Comparison {
+	return result.Comparison{
+		Unit:       u.Rule.Unit,
+		Old:        &result.Summary{Center: result.Tidy(u.Old), N: u.N},
+		New:        &result.Summary{Center: result.Tidy(u.New), N: u.N},
+		Change:     result.Number(u.Change),
+		Low:        result.Number(u.Low),
+		High:       result.Number(u.High),
+		Confidence: u.Confidence,
+		Verdict:    u.Verdict,
+		Better:     u.Rule.Better,
+		Threshold:  u.Rule.Threshold,
+		Gates:      u.Rule.Gates,
+		Findings:   []result.Finding{},
+	}
+}
+
 const (
 	short = 0
 	long  = 1

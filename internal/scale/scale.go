@@ -65,7 +65,9 @@ func Run(ctx context.Context, opts Options) (*result.Scale, error) {
 		return nil, err
 	}
 	run := j.measure
-	if slices.ContainsFunc(j.Patterns, isFile) {
+	if slices.ContainsFunc(j.Patterns, replicaRun.MatchString) {
+		run = j.replicas
+	} else if slices.ContainsFunc(j.Patterns, isFile) {
 		run = j.read
 	}
 	if err := run(ctx); err != nil && (ctx.Err() == nil || len(j.res.Curves) == 0) {

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-func contendCPUTime() time.Duration {
+// ContendCPUTime is the CPU time that this process has used.
+func ContendCPUTime() time.Duration {
 	var usage syscall.Rusage
 	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
 		return 0

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-func contendCPUTime() time.Duration {
+// ContendCPUTime is the CPU time that this process has used.
+func ContendCPUTime() time.Duration {
 	var created, exited, kernel, user syscall.Filetime
 	self, err := syscall.GetCurrentProcess()
 	if err != nil || syscall.GetProcessTimes(self, &created, &exited, &kernel, &user) != nil {

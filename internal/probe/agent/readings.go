@@ -26,7 +26,7 @@ func contendRead() contendReading {
 	return contendReading{
 		objects: samples[0].Value.Uint64(), cycles: samples[1].Value.Uint64(), forced: samples[2].Value.Uint64(),
 		memory: samples[3].Value.Uint64(), latency: samples[4].Value.Float64Histogram(), pauses: samples[5].Value.Float64Histogram(),
-		queued: contendQueued(), others: contendMachineTime() - contendCPUTime(),
+		queued: contendQueued(), others: contendMachineTime() - ContendCPUTime(),
 	}
 }
 

@@ -121,12 +121,12 @@ func (w *contendWatch) begin() {
 		w.keep(w.collector.open())
 	}
 	w.collector.resume()
-	w.since, w.cpuBefore = time.Now(), contendCPUTime()
+	w.since, w.cpuBefore = time.Now(), ContendCPUTime()
 }
 
 func (w *contendWatch) end() {
 	now := time.Now()
-	w.report.CPU += contendCPUTime() - w.cpuBefore
+	w.report.CPU += ContendCPUTime() - w.cpuBefore
 	w.report.Timed += now.Sub(w.since)
 	w.since = now
 	w.collector.pause()

@@ -1,0 +1,134 @@
+// Loadspeed measures contend load on servers of its own, beside wrk, hey and
+// vegeta if those are on PATH.
+//
+//	go run ./loadspeed [-only cost|freeze|lateness|knee]
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/contend/contend/bench/internal/measure"
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/stats"
+)
+
+type study struct {
+	*server
+	contend, dir string
+}
+
+func main() {
+	only := flag.String("only", "", "run one part: cost, freeze, lateness or knee")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, *only)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "loadspeed:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, only string) (err error) {
+	s := &study{server: startServer()}
+	defer s.Close()
+	if s.dir, err = os.MkdirTemp("", "loadspeed-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(s.dir)) }()
+	if s.contend, err = measure.Build(ctx, s.dir, measure.Contend); err != nil {
+		return err
+	}
+	err = os.Setenv("CONTEND_CACHE", s.dir)
+	for _, part := range []struct {
+		name string
+		run  func(context.Context) error
+	}{{"cost", s.cost}, {"freeze", s.freeze}, {"lateness", s.lateness}, {"knee", s.knee}} {
+		if err == nil && (only == "" || only == part.name) {
+			err = part.run(ctx)
+		}
+	}
+	return err
+}
+
+// cost divides each generator's CPU time by the requests that the server counted.
+func (s *study) cost(ctx context.Context) error {
+	targets := filepath.Join(s.dir, "targets")
+	if err := os.WriteFile(targets, []byte("GET "+s.URL+"/\n"), 0o666); err != nil {
+		return err
+	}
+	commands := slices.DeleteFunc([][]string{
+		{"wrk", "-t2", "-c64", "-d3s", s.URL},
+		{s.contend, "load", "-t2", "-c64", "-d3s", s.URL},
+		{"hey", "-c", "64", "-z", "3s", s.URL},
+		{"vegeta", "attack", "-rate=0", "-max-workers=64", "-duration=3s", "-targets", targets},
+	}, func(argv []string) bool { _, err := exec.LookPath(argv[0]); return err != nil })
+	micros, megabytes := make([][]float64, len(commands)), make([]float64, len(commands))
+	for range 3 {
+		for i, argv := range commands {
+			before := s.requests.Load()
+			cost, err := measure.Run(ctx, argv...)
+			if err != nil {
+				return err
+			}
+			micros[i] = append(micros[i], float64(cost.CPU.Microseconds())/float64(s.requests.Load()-before))
+			megabytes[i] = max(megabytes[i], cost.Megabytes)
+		}
+	}
+	fmt.Println("| Generator | CPU per request | Ratio to the first | Memory |\n|---|--:|--:|--:|")
+	for i, argv := range commands {
+		median := stats.Median(micros[i])
+		fmt.Printf("| %s | %.1f µs | %.2f | %.0f MB |\n", filepath.Base(argv[0]), median, median/stats.Median(micros[0]), megabytes[i])
+	}
+	return nil
+}
+
+func (s *study) load(ctx context.Context, path string, args ...string) (res result.Load, err error) {
+	out, err := exec.CommandContext(ctx, s.contend, append([]string{"load", "--format=json", s.URL + path}, args...)...).Output()
+	return res, errors.Join(err, json.Unmarshal(out, &res))
+}
+
+func (s *study) freeze(ctx context.Context) error {
+	for _, args := range [][]string{{"-R1k", "-d10s"}, {"-R1k", "-d10s", "-c64"}} {
+		res, err := s.load(ctx, "/freeze", args...)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("freezing server, %v: p90 %.0f ms; the truth is 250 ms\n", args, res.Steps[0].Latency.P90)
+	}
+	return nil
+}
+
+func (s *study) lateness(ctx context.Context) error {
+	for _, rate := range []int{1000, 20_000} {
+		res, err := s.load(ctx, "/", "-d4s", "-R", strconv.Itoa(rate))
+		if err != nil {
+			return err
+		}
+		late := res.Steps[0].Generator.Lateness
+		fmt.Printf("send lateness at %d a second: p50 %.3f ms, p90 %.3f ms\n", rate, late.P50, late.P90)
+	}
+	return nil
+}
+
+func (s *study) knee(ctx context.Context) error {
+	for _, capacity := range []int{300, 2500} {
+		res, err := s.load(ctx, "/queue?capacity="+strconv.Itoa(capacity), "--find-knee")
+		if err != nil {
+			return err
+		}
+		fmt.Printf("knee of a server that serves %d a second: %.0f (%+.1f%%), limited by the %s, in %.0f s\n",
+			capacity, res.Knee.Throughput, 100*(res.Knee.Throughput/float64(capacity)-1), res.Knee.Limit, res.Seconds)
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/contend/contend/internal/load"
+	"github.com/contend/contend/internal/render"
+	"github.com/contend/contend/internal/result"
+)
+
+const loadHelp = `Load sends requests to an HTTP or gRPC service, and accounts for every one.
+With --rate each is timed from when it was due; without, each connection waits
+for its answer before it sends again. The short flags are those of wrk and wrk2.
+
+Two URLs are compared in interleaved slices. Send load only to what is yours.
+
+Exit status: 1 if --slo is missed or the second URL is worse; 2 if every request failed.`
+
+const loadExamples = `  contend load http://localhost:8080/ -R 2k -d30s --slo p99=100ms,errors=1%
+  contend load http://localhost:8080/ --find-knee --pprof http://localhost:6060
+  contend load http://localhost:8080/ http://localhost:8081/
+  contend load grpc://localhost:9090 --call shop.Cart/Get --body '{"id": 7}'`
+
+func (a *app) loadCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "load URL [URL]",
+		Short:   "Drive a service, find its knee, and say why it is there",
+		Long:    loadHelp,
+		Example: loadExamples,
+	}
+	var opts load.Options
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	paceFlags(flags, &opts)
+	headers := flags.StringArrayP("header", "H", nil, "send `'Name: value'`; may be repeated")
+	requestFlags(flags, &opts)
+	thresholdFlag(flags, &opts.Policy)
+	flags.Uint64Var(&opts.Seed, "seed", 0, "seed for the order of a comparison (default random)")
+	outFlag(flags, &opts.Destination)
+	output := outputFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if opts.Dir, err = os.Getwd(); err != nil {
+			return err
+		}
+		if opts.Header, err = a.takeHeaders(cmd, &opts.Destination, *headers); err != nil {
+			return err
+		}
+		// A body may hold credentials, as a header may.
+		if opts.Body != "" && opts.Body[0] != '@' {
+			opts.Record.Conceal(opts.Body, "REDACTED")
+		}
+		chooseSeed(cmd, &opts.Seed)
+		bar := newProgress()
+		opts.URLs, opts.Progress = args, bar.update
+		res, err := load.Run(cmd.Context(), opts)
+		if bar.clear(); res == nil {
+			return err
+		}
+		return errors.Join(err, a.showLoad(res, *output))
+	}
+	return cmd
+}
+
+func paceFlags(flags *pflag.FlagSet, opts *load.Options) {
+	flags.VarP(newParsed(&opts.Connections, "list", "", parseCounts), "connections", "c", "connections; a list is a sweep (default 10, or with a rate as needed)")
+	flags.VarP(newParsed(&opts.Duration, "duration", "", parseSeconds), "duration", "d", "length of a step (default 10s), or of a whole comparison (30s)")
+	flags.VarP(newParsed(&opts.Requests, "count", "", parseAmount), "requests", "n", "stop after this many")
+	flags.VarP(newParsed(&opts.Rate, "count", "", parseRate), "rate", "R", "requests a second, in an open loop")
+	flags.VarP(newParsed(&opts.Timeout, "duration", load.DefaultTimeout.String(), parseSeconds), "timeout", "T", "give up on a request after this long")
+	flags.Var(newParsed(&opts.Warmup, "duration", "", parseWarmup), "warmup", "send load for this long before measuring")
+	flags.IntVarP(&opts.Threads, "threads", "t", 0, "CPUs for the generator (default all)")
+	flags.BoolVar(&opts.FindKnee, "find-knee", false, "search for the highest rate that the service sustains")
+	flags.Var(newParsed(&opts.MaxRate, "count", "", parseRate), "max-rate", "the highest rate that the search may try (default 100k)")
+	flags.Var(newParsed(&opts.SLO, "limits", "", load.ParseSLO), "slo", "as in p99=100ms,errors=1%; a gate, or the bounds of the knee")
+	flags.StringVar(&opts.Pprof, "pprof", "", "explain the server at this `URL` while it is under load")
+	flags.StringVar(&opts.Metrics, "metrics", "", "add the Prometheus metrics at this `URL` to the timeline")
+	flags.BoolP("latency", "L", false, "") // wrk needs it to print percentiles
+	cobra.CheckErr(flags.MarkHidden("latency"))
+}
+
+func requestFlags(flags *pflag.FlagSet, opts *load.Options) {
+	flags.StringVar(&opts.Method, "method", "", "HTTP `method` (default GET, or POST with a body)")
+	flags.StringVar(&opts.Body, "body", "", "the request's `text`, or @FILE")
+	flags.StringVar(&opts.Targets, "targets", "", "a `file` of requests, in either of vegeta's formats")
+	flags.BoolVar(&opts.HTTP2, "http2", false, "use HTTP/2; in the clear for an http:// URL")
+	flags.BoolVar(&opts.HTTP2, "h2c", false, "the same as --http2")
+	flags.BoolVarP(&opts.Insecure, "insecure", "k", false, "do not verify the server's certificate")
+	flags.StringVar(&opts.CACert, "cacert", "", "trust the certificates in this PEM `file`")
+	flags.Var(newParsed(&opts.MaxBody, "bytes", "", parseAmount), "max-body", "count a longer reply as an error (default 64 MiB)")
+	flags.StringVar(&opts.Call.Method, "call", "", "the gRPC method, as `pkg.Service/Method`")
+	flags.StringArrayVar(&opts.Call.Protos, "proto", nil, "a .proto `file` that describes it (default: the server's reflection)")
+	flags.StringArrayVar(&opts.Call.Includes, "import-path", nil, "a `folder` for the imports of --proto")
+	flags.StringArrayVar(&opts.Call.Protosets, "protoset", nil, "a descriptor set `file` that describes it")
+}
+
+func (a *app) showLoad(res *result.Load, opts render.Options) error {
+	a.outcome = res.Outcome()
+	printProblems(res.Header, opts.Format)
+	return render.Load(os.Stdout, res, opts)
+}
+
+// parseAmount takes wrk's suffixes, as in 2k.
+func parseAmount(text string) (float64, error) {
+	unit := 1.0
+	for suffix, size := range map[string]float64{"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9} {
+		if number, ok := strings.CutSuffix(text, suffix); ok {
+			text, unit = number, size
+			break
+		}
+	}
+	x, err := strconv.ParseFloat(text, 64)
+	if x = result.Tidy(x * unit); err != nil || !(x >= 0.001 && x <= 1e15) {
+		return 0, errors.New("write a number above zero, such as 200 or 2k")
+	}
+	return x, nil
+}
+
+func parseRate(text string) (float64, error) {
+	return parseAmount(strings.TrimSuffix(strings.TrimSuffix(text, "/s"), "/1s"))
+}
+
+func parseCounts(text string) (counts []int, err error) {
+	for part := range strings.SplitSeq(text, ",") {
+		x, err := parseAmount(strings.TrimSpace(part))
+		if err != nil || x != math.Trunc(x) {
+			return nil, errors.New("write whole numbers from 1 up, such as 200 or 10,100,1k")
+		}
+		counts = append(counts, int(min(x, math.MaxInt32)))
+	}
+	return counts, nil
+}
+
+// parseSeconds takes a bare number for seconds, as wrk does.
+func parseSeconds(text string) (time.Duration, error) {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d <= 0 {
+		return 0, errors.New("write a positive time, such as 30s or 2m")
+	}
+	return d, nil
+}
+
+func parseWarmup(text string) (time.Duration, error) {
+	if d, err := time.ParseDuration(text); err == nil && d == 0 {
+		return 0, nil
+	}
+	return parseSeconds(text)
+}

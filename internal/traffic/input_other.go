@@ -1,0 +1,7 @@
+//go:build !unix
+
+package traffic
+
+import "net"
+
+func hasInput(net.Conn) (readable, known bool) { return false, false }

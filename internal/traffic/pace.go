@@ -1,0 +1,89 @@
+package traffic
+
+import (
+	"context"
+	"math"
+	"time"
+)
+
+func (p Plan) due(number int64) time.Duration { return time.Duration(float64(number) * 1e9 / p.Rate) }
+
+// count is how many requests fall due in all.
+func (p Plan) count() int64 {
+	count := int64(math.MaxInt64)
+	if p.Duration > 0 {
+		count = int64(math.Ceil(p.Rate*p.Duration.Seconds() - 1e-9))
+	}
+	if p.Requests > 0 {
+		count = min(count, p.Requests)
+	}
+	return count
+}
+
+// pace hands each request to a free worker when it is due. The backlog is no
+// queue but the distance between a counter and the clock, so it takes no memory.
+func (r *run) pace(ctx context.Context) {
+	numbers := make(chan int64)
+	defer close(numbers)
+	serve := func(w *worker, number int64) { w.send(ctx, number, r.due(number), time.Since(r.start)) }
+	await := func(w *worker) {
+		for number := range numbers {
+			serve(w, number)
+		}
+	}
+	for i := range r.Connections {
+		r.hire(ctx, i, await)
+	}
+	sending := ctx
+	if r.Duration > 0 {
+		var cancel context.CancelFunc
+		sending, cancel = context.WithDeadline(ctx, r.start.Add(r.Duration+r.Grace))
+		defer cancel()
+	}
+	alarm := &alarm{}
+	if !r.Simulated {
+		alarm = newAlarm()
+	}
+	defer alarm.close()
+
+	number, count := int64(0), r.count()
+	for ; number < count && sending.Err() == nil; number++ {
+		if !alarm.sleepUntil(sending, r.start.Add(r.due(number))) {
+			break
+		}
+		select {
+		case numbers <- number:
+			continue
+		default:
+		}
+		// The first workers may just not have started yet.
+		if hired := len(r.stop); hired < r.Grow && number >= int64(r.Connections) {
+			first := number
+			r.hire(ctx, hired, func(w *worker) { serve(w, first); await(w) })
+			continue
+		}
+		select {
+		case numbers <- number:
+		case <-sending.Done():
+			number--
+		}
+	}
+	// What was due and never sent has waited at least this long.
+	for now := time.Since(r.start); number < count && r.due(number) < now; number++ {
+		failure := map[bool]string{true: Unsent, false: Unfinished}[ctx.Err() == nil]
+		r.books.pageFor(0).record(entry{Outcome: Outcome{Failure: failure}, group: r.Mix.groupOf[r.Mix.pick(number)], at: now, latency: now - r.due(number)})
+	}
+}
+
+// sleepUntil reports false if ctx ends first.
+func (a *alarm) sleepUntil(ctx context.Context, when time.Time) bool {
+	// The precise sleep cannot be interrupted, so it is kept short.
+	const longest = 20 * time.Millisecond
+	for left := time.Until(when); left > 0; left = time.Until(when) {
+		if ctx.Err() != nil {
+			return false
+		}
+		a.sleep(min(left, longest))
+	}
+	return true
+}

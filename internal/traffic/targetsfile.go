@@ -1,0 +1,146 @@
+package traffic
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxRequestBody bounds a body that is sent, and a line of a targets file.
+const MaxRequestBody = 64 << 20
+
+var (
+	requestLine = regexp.MustCompile(`^([A-Za-z-]+)\s+(\S.*)$`)
+	weightLine  = regexp.MustCompile(`(?i)^#\s*weight\s*[:=]\s*(.*)$`)
+)
+
+// A targetsReader reads vegeta's two formats: one JSON object to a line, or a
+// request line, its headers and an @file of its body.
+type targetsReader struct {
+	dir     string
+	targets []Target
+	open    bool // the last target may get more lines
+	weight  int  // of the next
+}
+
+// ReadTargets reads a targets file that lies in dir.
+func ReadTargets(r io.Reader, dir string) ([]Target, error) {
+	t := &targetsReader{dir: dir}
+	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, MaxRequestBody)
+	for number := 1; lines.Scan(); number++ {
+		if err := t.read(strings.TrimSpace(lines.Text())); err != nil {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+	}
+	switch {
+	case lines.Err() != nil:
+		return nil, lines.Err()
+	case len(t.targets) == 0:
+		return nil, errors.New("it has no targets; write lines such as 'GET http://localhost:8080/'")
+	case t.weight > 0:
+		return nil, errors.New("its last weight has no target after it; a weight goes on the line before its target")
+	}
+	return t.targets, nil
+}
+
+func (t *targetsReader) read(line string) (err error) {
+	if m := weightLine.FindStringSubmatch(line); m != nil {
+		if t.weight, err = strconv.Atoi(m[1]); err != nil || t.weight < 1 {
+			return errors.New("a weight is a whole number from 1 up")
+		}
+		return nil
+	}
+	request := requestLine.FindStringSubmatch(line)
+	switch {
+	case line == "" || line[0] == '#':
+		return nil
+	case line[0] == '{':
+		return t.readJSON(line)
+	case request != nil && request[2][0] != ':':
+		t.open = true
+		return t.add(Target{Method: request[1], Header: http.Header{}}, request[2])
+	case !t.open || strings.HasPrefix(line, "http://") || strings.HasPrefix(line, "https://"):
+		return errors.New("expected a method and a URL, as in 'GET http://localhost:8080/'")
+	case line[0] == '@':
+		t.targets[len(t.targets)-1].Body, err = t.readBody(strings.TrimSpace(line[1:]))
+		t.open = false
+		return err
+	}
+	return AddHeader(t.targets[len(t.targets)-1].Header, line)
+}
+
+// readBody looks where vegeta would, and then beside the targets file.
+func (t *targetsReader) readBody(path string) ([]byte, error) {
+	if _, err := os.Stat(path); err != nil && !filepath.IsAbs(path) {
+		path = filepath.Join(t.dir, path)
+	}
+	return ReadBody(path)
+}
+
+// ReadBody reads a file to send.
+func ReadBody(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	body, err := io.ReadAll(io.LimitReader(file, MaxRequestBody+1))
+	if len(body) > MaxRequestBody {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a body", path, MaxRequestBody>>20)
+	}
+	return body, err
+}
+
+func (t *targetsReader) readJSON(line string) error {
+	var fields struct {
+		Method, URL string
+		Body        []byte
+		Header      map[string][]string
+		Weight      *int
+	}
+	decoder := json.NewDecoder(strings.NewReader(line))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&fields); err != nil || decoder.More() {
+		return fmt.Errorf("%w; write one object to a line, with method, url, and optionally header, weight and a base64 body", cmp.Or(err, errors.New("more follows the object")))
+	}
+	if fields.Weight != nil {
+		if t.weight = *fields.Weight; t.weight < 1 {
+			return errors.New("a weight is a whole number from 1 up")
+		}
+	}
+	target := Target{Method: fields.Method, Body: fields.Body, Header: http.Header{}}
+	for name, values := range fields.Header {
+		for _, value := range values {
+			if err := AddHeader(target.Header, name+":"+value); err != nil {
+				return err
+			}
+		}
+	}
+	t.open = false
+	return t.add(target, fields.URL)
+}
+
+func (t *targetsReader) add(target Target, address string) (err error) {
+	if strings.ContainsAny(address, " \t") {
+		return errors.New("something follows the URL; write a space in it as %20")
+	}
+	if target.URL, err = ParseURL(address, "http", "https"); err != nil {
+		return err
+	}
+	target.Method, target.Weight, t.weight = strings.ToUpper(target.Method), t.weight, 0
+	t.targets = append(t.targets, target)
+	return CheckMethod(target.Method)
+}
