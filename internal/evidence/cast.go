@@ -40,6 +40,7 @@ type place struct {
 
 type troupeKey struct {
 	entry   string
+	serves  bool // the trace itself, on a goroutine like those of other requests
 	creator [creatorDepth]Frame
 }
 
@@ -106,7 +107,7 @@ func (p *place) state(reason string) State {
 // built anew for each operation so gets the same roles every time.
 func (c *cast) join(at, creator *place, counts bool) *role {
 	entry := at.stack.Entry()
-	key := troupeKey{entry: entry.Func}
+	key := troupeKey{entry: entry.Func, serves: at.stack.Has("net/http/pprof.")}
 	if creator != nil {
 		key.creator = creator.creator
 	}
@@ -114,7 +115,7 @@ func (c *cast) join(at, creator *place, counts bool) *role {
 	if t == nil {
 		t = &troupe{Group: Group{Entry: entry}, collects: HasPrefix(entry.Func, "runtime.gcBgMarkWorker", "runtime.bgsweep")}
 		t.system = HasPrefix(entry.Func, "runtime.", "runtime/", "os/signal.", "testing/internal/") && entry.Func != "runtime.main" && entry.Func != "runtime.corostart" ||
-			at.stack.Has("net/http/pprof.")
+			key.serves
 		if creator != nil {
 			t.Creator = creator.stack
 		}

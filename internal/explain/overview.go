@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	maxParts = 5
-	minPart  = 0.02
+	maxParts   = 5
+	minSamples = 20
+	minPart    = 0.02
 	// Fewer allocations than one in this many operations are the runtime's own.
 	rareAllocs = 100
 )
@@ -23,6 +24,9 @@ func overview(c rules.Case, id result.ID) result.Subject {
 	cpu := c.CPU
 	if cpu == nil && c.Trace != nil {
 		cpu = c.Trace.Samples()
+	}
+	if samples, _ := cpu.Total(); samples < minSamples {
+		cpu = nil
 	}
 	shares, total := cpu.Shares()
 	for _, activity := range slices.Sorted(maps.Keys(shares)) {

@@ -67,7 +67,7 @@ func (d *duel) Run(ctx context.Context, slice sampler.Slice) (sampler.Sample, er
 func (j *job) compare(ctx context.Context, services [2]*service) {
 	d := &duel{services: services, plan: j.plan(j.connections(), j.Rate, leastSlice)}
 	budget := cmp.Or(j.Duration, comparisonBudget)
-	t := &sampler.Trial{Subject: d, Stage: d, Rule: func(unit string) judge.Rule {
+	t := &sampler.Trial{Subject: d, Stage: d, Thorough: true, Rule: func(unit string) judge.Rule {
 		rule := j.Policy.Rule("", "", unit)
 		rule.Gates = true
 		return rule

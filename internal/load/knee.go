@@ -128,7 +128,7 @@ func (j *job) findKnee(ctx context.Context, s *service) {
 	}
 	if j.Pprof != "" && pause(ctx, rest) {
 		const profiled = 6 * time.Second
-		j.step(ctx, s, j.plan(j.connections(), k.Rate, max(j.Duration, profiled)), true)
+		j.step(ctx, s, j.plan(j.connections(), hundredths(keepsUp*k.Throughput), max(j.Duration, profiled)), true)
 	}
 }
 

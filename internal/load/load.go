@@ -114,6 +114,7 @@ func (j *job) step(ctx context.Context, s *service, plan traffic.Plan, profile b
 		}
 		j.log.Report(fmt.Sprintf("%s: %d ok/s, %d errors/s, p99 %v", doing, last.OK, last.Requests-last.OK, last.P99), max(left, 0))
 	}
+	plan.Dither = profile && j.Pprof != ""
 	finish := j.watch(ctx, plan, profile)
 	stats := s.Run(ctx, plan)
 	step := j.describe(s, plan, stats)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -185,9 +186,12 @@ func overviewRows(s result.Subject) (rows [][2]string) {
 	return rows
 }
 
+// installedIn is the part of a path that says only where Go or a module was installed.
+var installedIn = regexp.MustCompile(`^/.*/(go/src|pkg/mod)/`)
+
 func siteLines(parts []result.Part) (lines []string) {
 	for _, p := range parts {
-		lines = append(lines, fmt.Sprintf("%4s  %s  %s:%d", share(p.Share), evidence.ShortName(p.Name), p.File, p.Line))
+		lines = append(lines, fmt.Sprintf("%4s  %s  %s:%d", share(p.Share), evidence.ShortName(p.Name), installedIn.ReplaceAllString(p.File, ""), p.Line))
 	}
 	return lines
 }

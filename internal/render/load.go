@@ -69,7 +69,12 @@ func loadMarkdown(res *result.Load, opts Options) string {
 	return d.finish()
 }
 
-func ms(millis float64) string { return quantity(millis*1e6, result.UnitTime) }
+func ms(millis float64) string {
+	if millis == 0 {
+		return "–"
+	}
+	return quantity(millis*1e6, result.UnitTime)
+}
 
 func right(texts ...string) (cells []cell) {
 	for _, text := range texts {
@@ -131,7 +136,7 @@ func stepCells(res *result.Load) [][]cell {
 			row[5], row[10] = cell{text: blocks(s.Throughput/most, 10)}, cell{text: blocks(s.Latency.P99/worst, 10)}
 		}
 		switch {
-		case s.Sustained != nil && *s.Sustained && res.Knee != nil && s.Rate == res.Knee.Rate:
+		case s.Sustained != nil && *s.Sustained && res.Knee != nil && s.Rate == res.Knee.Rate && s.Latency == res.Knee.Latency:
 			row[11] = cell{text: "knee", style: green}
 		case s.Generator.Limit != "":
 			row[11] = cell{text: "generator", style: yellow}
@@ -222,6 +227,8 @@ func loadSummary(res *result.Load) string {
 	var parts []string
 	switch {
 	case len(res.Steps) == 0:
+	case !slices.ContainsFunc(res.Steps, func(s result.Step) bool { return s.OK > 0 }):
+		parts = []string{"No request succeeded"}
 	case res.Knee != nil:
 		parts = []string{fmt.Sprintf(kneeWords[res.Knee.Limit], rate(res.Knee.Throughput), ms(res.Knee.Latency.P99))}
 	case res.Searched:

@@ -108,6 +108,11 @@ func rank(findings []Finding) []Finding {
 			findings = slices.DeleteFunc(findings, func(f Finding) bool { return slices.Contains(rule.Mimics, f.Cause) })
 		}
 	}
+	// A guess adds nothing where a cause is known.
+	known := filter(findings, func(f Finding) bool { return f.Doubt == "" })
+	findings = slices.DeleteFunc(findings, func(f Finding) bool {
+		return f.Doubt != "" && slices.ContainsFunc(known, func(k Finding) bool { return k.At.Func == f.At.Func })
+	})
 	weight := map[Cause]float64{}
 	for _, f := range findings {
 		weight[f.Cause] += f.Share

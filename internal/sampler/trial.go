@@ -22,6 +22,8 @@ type Trial struct {
 	TimerHides bool
 	// PrefersTime says that fast operations should be run for a time.
 	PrefersTime bool
+	// Thorough goes on with the other units after one has failed the gate.
+	Thorough bool
 
 	// Spent is the running time so far. The caller may charge for First.
 	Spent time.Duration
@@ -201,7 +203,7 @@ func (t *Trial) drivers() []*Unit {
 	failed := slices.ContainsFunc(drivers, func(u *Unit) bool {
 		return u.Rule.Gates && u.Verdict == result.Worse && u.Need == judge.Nothing
 	})
-	if !failed {
+	if !failed || t.Thorough {
 		return drivers
 	}
 	return slices.DeleteFunc(drivers, func(u *Unit) bool { return u != t.units[0] && u.Need != judge.UnroundedCount })

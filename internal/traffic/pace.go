@@ -6,7 +6,14 @@ import (
 	"time"
 )
 
-func (p Plan) due(number int64) time.Duration { return time.Duration(float64(number) * 1e9 / p.Rate) }
+func (p Plan) due(number int64) time.Duration {
+	intervals := float64(number)
+	if p.Dither {
+		_, offset := math.Modf(intervals * math.Phi)
+		intervals += offset
+	}
+	return time.Duration(intervals * 1e9 / p.Rate)
+}
 
 // count is how many requests fall due in all.
 func (p Plan) count() int64 {

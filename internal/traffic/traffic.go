@@ -48,6 +48,9 @@ type Plan struct {
 	Requests int64
 	// Grace is how long after Duration overdue requests may still be sent.
 	Grace time.Duration
+	// Dither moves each request within its interval. A profiler samples on the
+	// kernel's tick, and requests that keep step with that would never be seen.
+	Dither bool
 	// Tick, if set, sees each second as it ends.
 	Tick func(Second)
 }
