@@ -17,13 +17,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"syscall"
+
+	"github.com/contend/contend/bench/internal/measure"
 )
 
 func main() {
-	if len(os.Args) == 2 && os.Args[1] == neighbourArg {
-		beNeighbour()
-		return
-	}
+	measure.BeNeighbour()
 	out := flag.String("out", "", "`folder` for results (required)")
 	only := flag.String("only", "", "run only the steps that match this `regexp`, as in none/0 or suite")
 	suites := flag.Int("suites", 400, "unchanged suites to resample")

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contend/contend/bench/internal/measure"
 	"github.com/contend/contend/internal/result"
 )
 
@@ -63,7 +64,7 @@ func (s *study) load(st step) (rec record, ok bool) {
 
 func (s *study) measure(ctx context.Context, only *regexp.Regexp, quiet bool) error {
 	if !quiet {
-		stop, err := startNeighbour(ctx)
+		stop, err := measure.StartNeighbour(ctx)
 		if err != nil {
 			return err
 		}

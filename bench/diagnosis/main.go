@@ -1,7 +1,7 @@
 // Diagnosis runs contend on the corpus of programs whose fault is known, and
 // counts how often its first finding is right.
 //
-//	go run ./diagnosis [-only REGEXP]
+//	go run ./diagnosis [-only REGEXP] [-neighbour]
 package main
 
 import (
@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -27,31 +26,26 @@ const corpusDir = "../testdata/corpus"
 
 func main() {
 	only := flag.String("only", "", "run only the programs whose `name` matches, or with 'held-out' that set")
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *only)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "diagnosis:", err)
-		os.Exit(1)
-	}
+	noisy := flag.Bool("neighbour", false, "run beside the bursty neighbour")
+	measure.BeNeighbour()
+	measure.Main(func(ctx context.Context, dir, contend string) error {
+		if *noisy {
+			stop, err := measure.StartNeighbour(ctx)
+			if err != nil {
+				return err
+			}
+			defer stop()
+		}
+		return run(ctx, dir, contend, *only)
+	})
 }
 
-func run(ctx context.Context, only string) (err error) {
+func run(ctx context.Context, dir, contend, only string) error {
 	selected, err := regexp.Compile(only)
 	if err != nil {
 		return err
 	}
 	programs, err := corpus.Read(corpusDir)
-	if err != nil {
-		return err
-	}
-	dir, err := os.MkdirTemp("", "diagnosis-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	contend, err := measure.Build(ctx, dir, measure.Contend)
 	if err != nil {
 		return err
 	}
@@ -96,7 +90,7 @@ func diagnose(ctx context.Context, contend, repo string, p corpus.Program) (firs
 		return first, 0, err
 	}
 	cmd := exec.CommandContext(ctx, contend, command, "--format=json")
-	cmd.Dir, cmd.Stderr, cmd.Env = repo, os.Stderr, append(os.Environ(), "CONTEND_CACHE="+filepath.Join(filepath.Dir(repo), "cache"))
+	cmd.Dir, cmd.Stderr = repo, os.Stderr
 	out, runErr := cmd.Output()
 	var res struct {
 		result.Header

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,27 +28,12 @@ type study struct {
 
 func main() {
 	only := flag.String("only", "", "run one part: cost, freeze, lateness or knee")
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *only)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "loadspeed:", err)
-		os.Exit(1)
-	}
+	measure.Main(func(ctx context.Context, dir, contend string) error { return run(ctx, dir, contend, *only) })
 }
 
-func run(ctx context.Context, only string) (err error) {
-	s := &study{server: startServer()}
+func run(ctx context.Context, dir, contend, only string) (err error) {
+	s := &study{startServer(), contend, dir}
 	defer s.Close()
-	if s.dir, err = os.MkdirTemp("", "loadspeed-"); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(s.dir)) }()
-	if s.contend, err = measure.Build(ctx, s.dir, measure.Contend); err != nil {
-		return err
-	}
-	err = os.Setenv("CONTEND_CACHE", s.dir)
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/signal"
 	"path/filepath"
 
 	"github.com/contend/contend/bench/internal/measure"
@@ -34,26 +33,10 @@ const peerUpTo = 50
 
 func main() {
 	rounds := flag.Int("rounds", 3, "runs of each tool on each file")
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, max(*rounds, 1))
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "statspeed:", err)
-		os.Exit(1)
-	}
+	measure.Main(func(ctx context.Context, dir, contend string) error { return run(ctx, dir, contend, max(*rounds, 1)) })
 }
 
-func run(ctx context.Context, rounds int) (err error) {
-	dir, err := os.MkdirTemp("", "statspeed-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	contend, err := measure.Build(ctx, dir, measure.Contend)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, dir, contend string, rounds int) error {
 	benchstat, err := measure.Build(ctx, dir, "golang.org/x/perf/cmd/benchstat")
 	if err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/trace"
 	"sync"
@@ -23,26 +22,10 @@ const peerUpTo = 50
 
 func main() {
 	rounds := flag.Int("rounds", 3, "runs of each tool on the smaller trace")
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, max(*rounds, 1))
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "tracespeed:", err)
-		os.Exit(1)
-	}
+	measure.Main(func(ctx context.Context, dir, contend string) error { return run(ctx, dir, contend, max(*rounds, 1)) })
 }
 
-func run(ctx context.Context, rounds int) (err error) {
-	dir, err := os.MkdirTemp("", "tracespeed-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	contend, err := measure.Build(ctx, dir, measure.Contend)
-	if err != nil {
-		return err
-	}
+func run(ctx context.Context, dir, contend string, rounds int) error {
 	peer, err := measure.Build(ctx, dir, "cmd/trace")
 	if err != nil {
 		return err

@@ -21,19 +21,7 @@ const maxOverviews = 2
 
 // Explain writes the result of explain.
 func Explain(w io.Writer, res *result.Explain, opts Options) error {
-	var text string
-	switch opts.Format {
-	case JSON:
-		return writeJSON(w, res)
-	case CSV:
-		return findingsCSV(w, res.Findings)
-	case Markdown:
-		text = explainMarkdown(res, opts)
-	default:
-		text = explainText(res, opts)
-	}
-	_, err := io.WriteString(w, text)
-	return err
+	return writers[*result.Explain]{explainText, explainMarkdown, findingsCSV}.write(w, res, opts)
 }
 
 func explainText(res *result.Explain, opts Options) string {
@@ -232,9 +220,9 @@ func lackLines(lacks []result.Lack) (lines []string) {
 	return lines
 }
 
-func findingsCSV(w io.Writer, findings []result.Finding) error {
+func findingsCSV(w io.Writer, res *result.Explain) error {
 	rows := [][]string{{"package", "benchmark", "procs", "cause", "function", "file", "line", "share", "evidence", "remedy", "doubt"}}
-	for _, f := range findings {
+	for _, f := range res.Findings {
 		rows = append(rows, append(csvID(f.Subject()), csvText(f.Cause), csvText(f.Function), csvText(f.File), strconv.Itoa(f.Line),
 			csvNumber(&f.Share), csvText(f.Evidence), csvText(f.Remedy), csvText(f.Doubt)))
 	}

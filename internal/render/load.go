@@ -20,19 +20,7 @@ type section struct {
 
 // Load writes the result of load.
 func Load(w io.Writer, res *result.Load, opts Options) error {
-	var text string
-	switch opts.Format {
-	case JSON:
-		return writeJSON(w, res)
-	case CSV:
-		return loadCSV(w, res)
-	case Markdown:
-		text = loadMarkdown(res, opts)
-	default:
-		text = loadText(res, opts)
-	}
-	_, err := io.WriteString(w, text)
-	return err
+	return writers[*result.Load]{loadText, loadMarkdown, loadCSV}.write(w, res, opts)
 }
 
 func loadText(res *result.Load, opts Options) string {

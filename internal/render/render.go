@@ -44,20 +44,29 @@ type Options struct {
 	All bool
 }
 
-// Compare writes the result of compare or demo.
-func Compare(w io.Writer, res *result.Compare, opts Options) error {
+// writers are the ways to write one kind of result.
+type writers[R any] struct {
+	text, markdown func(R, Options) string
+	csv            func(io.Writer, R) error
+}
+
+func (ws writers[R]) write(w io.Writer, res R, opts Options) (err error) {
 	switch opts.Format {
 	case JSON:
 		return writeJSON(w, res)
 	case CSV:
-		return compareCSV(w, res)
+		return ws.csv(w, res)
 	case Markdown:
-		_, err := io.WriteString(w, compareMarkdown(res, opts))
-		return err
+		_, err = io.WriteString(w, ws.markdown(res, opts))
 	default:
-		_, err := io.WriteString(w, compareText(res, opts))
-		return err
+		_, err = io.WriteString(w, ws.text(res, opts))
 	}
+	return err
+}
+
+// Compare writes the result of compare or demo.
+func Compare(w io.Writer, res *result.Compare, opts Options) error {
+	return writers[*result.Compare]{compareText, compareMarkdown, compareCSV}.write(w, res, opts)
 }
 
 func writeJSON[T any](w io.Writer, value T) error {

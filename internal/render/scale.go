@@ -14,22 +14,8 @@ import (
 
 // Scale writes the result of scale.
 func Scale(w io.Writer, res *result.Scale, opts Options) error {
-	var text string
-	switch opts.Format {
-	case JSON:
-		return writeJSON(w, res)
-	case CSV:
-		return scaleCSV(w, res)
-	case Markdown:
-		text = scaleMarkdown(res, opts)
-	default:
-		text = scaleText(res, opts)
-	}
-	_, err := io.WriteString(w, text)
-	return err
+	return writers[*result.Scale]{scaleText, scaleMarkdown, scaleCSV}.write(w, res, opts)
 }
-
-var shapeStyles = map[result.Shape]style{result.Scales: green, result.Sublinear: yellow, result.Flat: yellow, result.Slower: red}
 
 func scaleText(res *result.Scale, opts Options) string {
 	p := &page{color: opts.Color}

@@ -13,8 +13,10 @@ const (
 	// minLockShare is the part of the time that locks must cost to be worth reporting.
 	minLockShare = 0.12
 	// minLockDelay and minLockQueue apply where the evidence does not say how long it covers.
-	minLockDelay = 100 * time.Millisecond
+	minLockDelay = 50 * time.Millisecond
 	minLockQueue = 8
+	// wakeUp is the least that a waiter takes to run again, which no profile counts.
+	wakeUp = 20 * time.Microsecond
 	// maxPreemptions is how often, each second, a kernel may take a CPU away.
 	maxPreemptions = 300
 )
@@ -45,7 +47,9 @@ func findHotLocks(c Case) []Finding {
 	var found []Finding
 	for _, site := range leading(view.sites) {
 		f := Finding{At: c.lockLine(site), Share: share * site.Value / sum(view.sites), Doubt: doubt, Remedy: lockRemedy}
-		f.slight = share < minLockShare && doubt == "" || doubt != "" && site.Value < max(float64(minLockDelay), sum(view.sites)/3)
+		if f.slight = share < minLockShare; doubt != "" {
+			f.slight = site.Value+site.Count*float64(wakeUp) < float64(minLockDelay) || site.Value < sum(view.sites)/3
+		}
 		f.Evidence = fmt.Sprintf("Goroutines had to wait for this lock%s %s times, for %s in all", site.through(), number(site.Count), span(site.Value))
 		if view.Wall > 0 {
 			f.Evidence += ", within " + span(view.Wall)
@@ -137,6 +141,11 @@ func (c Case) lockShare(v lockView) (share float64, doubt string) {
 	}
 	waiting, procs := v.waiting(), float64(c.Procs)
 	if c.NsPerOp == 0 {
+		if c.Trace == nil {
+			waiting += v.rate() * wakeUp.Seconds()
+		} else if c.Trace.Busy() > 0.9*procs {
+			waiting = 0 // there was other work to do
+		}
 		// A service need not have work for all its CPUs.
 		return waiting/(waiting+max(busy, 1)) + shares[evidence.Contending], ""
 	}

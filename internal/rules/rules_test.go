@@ -102,8 +102,10 @@ func TestLeaksNeedGrowth(t *testing.T) {
 
 // Evidence comes in any combination when it is read from files.
 func TestHealthyCodeHasNoFirmFindingOnPartOfItsEvidence(t *testing.T) {
-	for _, name := range []string{"shards", "workers", "standby", "zipper", "padded", "cancel", "orders"} {
-		whole := caseOf(t, name)
+	programs, err := corpus.Read(corpusDir)
+	check(t, err)
+	for _, p := range slices.DeleteFunc(programs, func(p corpus.Program) bool { return p.Cause != "" }) {
+		name, whole := p.Name, caseOf(t, p.Name)
 		for _, ev := range []evidence.Evidence{
 			{CPU: whole.CPU}, {Allocs: whole.Allocs}, {Mutex: whole.Mutex}, {Block: whole.Block}, {Trace: whole.Trace, Procs: whole.Procs},
 			{CPU: whole.CPU, Allocs: whole.Allocs, Mutex: whole.Mutex},
@@ -113,6 +115,28 @@ func TestHealthyCodeHasNoFirmFindingOnPartOfItsEvidence(t *testing.T) {
 					t.Errorf("%s: %+v", name, f)
 				}
 			}
+		}
+	}
+}
+
+func TestOneFileIsEnoughForItsOwnCauses(t *testing.T) {
+	cpu := func(c rules.Case) evidence.Evidence { return evidence.Evidence{CPU: c.CPU} }
+	trace := func(c rules.Case) evidence.Evidence { return evidence.Evidence{Trace: c.Trace, Procs: c.Procs} }
+	mutex := func(c rules.Case) evidence.Evidence {
+		return evidence.Evidence{Mutex: &evidence.Profile{Samples: c.Mutex.Samples}}
+	}
+	for _, c := range []struct {
+		name string
+		part func(rules.Case) evidence.Evidence
+		want rules.Cause
+	}{
+		{"dispatcher", cpu, rules.BusyWait}, {"wordcount", cpu, rules.ChanContention}, {"exprtree", cpu, rules.GCPressure},
+		{"future", trace, rules.BusyWait}, {"ingest", trace, rules.SlowConsumer}, {"hashall", trace, rules.GoroutineFlood},
+		{"sessions", trace, rules.LockContention}, {"sessions", mutex, rules.LockContention}, {"rates", mutex, rules.LockContention},
+	} {
+		whole := caseOf(t, c.name)
+		if got := causes(rules.Diagnose(rules.Case{Evidence: new(c.part(whole)), Source: whole.Source})); len(got) == 0 || got[0] != c.want {
+			t.Errorf("%s: got %v, want %s", c.name, got, c.want)
 		}
 	}
 }

@@ -75,6 +75,9 @@ func (s *sweep) readWorkers(c *result.Curve, points []*point) {
 	if c.Shape, c.Reading = s.shape(points); c.Shape == result.Serial {
 		c.NoFit = "it is serial"
 	}
+	if full := s.fillsCPUs(); full != nil {
+		c.Reading += fmt.Sprintf(" From %s all %d CPUs are busy, so more cannot help.", s.at(full), full.procs)
+	}
 	if c.NoFit != "" {
 		return
 	}
@@ -98,6 +101,19 @@ func (s *sweep) readWorkers(c *result.Curve, points []*point) {
 	if c.Knee = result.Number(fit.Knee.Value); c.Knee != nil {
 		c.KneeLow, c.KneeHigh = result.Number(fit.Knee.Low), result.Number(fit.Knee.High)
 	}
+}
+
+// fillsCPUs returns the point, short of the last, from which workers keep every CPU busy.
+func (s *sweep) fillsCPUs() (from *point) {
+	for _, p := range slices.Backward(s.points) {
+		if s.axis == cpuAxis || p.cpus == nil || *p.cpus < 0.85*float64(p.procs) {
+			break
+		}
+		if p != s.points[len(s.points)-1] {
+			from = p
+		}
+	}
+	return from
 }
 
 // shape claims only what the intervals allow.

@@ -4,8 +4,12 @@ package measure
 import (
 	"bytes"
 	"context"
+	"errors"
+	"flag"
 	"fmt"
+	"os"
 	"os/exec"
+	"os/signal"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,6 +18,31 @@ import (
 
 // Contend is the import path of the command under test.
 const Contend = "github.com/contend/contend/cmd/contend"
+
+// Main runs a benchmark with a scratch folder and a fresh build of contend,
+// and exits if it fails.
+func Main(run func(ctx context.Context, dir, contend string) error) {
+	flag.Parse()
+	if err := inScratch(run); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
+		os.Exit(1)
+	}
+}
+
+func inScratch(run func(ctx context.Context, dir, contend string) error) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	dir, err := os.MkdirTemp("", "contend-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	contend, err := Build(ctx, dir, Contend)
+	if err := errors.Join(err, os.Setenv("CONTEND_CACHE", filepath.Join(dir, "cache"))); err != nil {
+		return err
+	}
+	return run(ctx, dir, contend)
+}
 
 // Build compiles a command into dir, and returns its path.
 func Build(ctx context.Context, dir, pkg string) (string, error) {

@@ -1,4 +1,4 @@
-package main
+package measure
 
 import (
 	"context"
@@ -11,9 +11,9 @@ import (
 
 const neighbourArg = "be-neighbour"
 
-// startNeighbour starts two processes that each switch at random, every 0.2
+// StartNeighbour starts two processes that each switch at random, every 0.2
 // to 6 s, between idling and copying a 32 MB buffer.
-func startNeighbour(ctx context.Context) (stop func(), err error) {
+func StartNeighbour(ctx context.Context) (stop func(), err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -40,7 +40,11 @@ func startNeighbour(ctx context.Context) (stop func(), err error) {
 	return stop, nil
 }
 
-func beNeighbour() {
+// BeNeighbour never returns in a process that StartNeighbour started.
+func BeNeighbour() {
+	if len(os.Args) != 2 || os.Args[1] != neighbourArg {
+		return
+	}
 	go func() { // the pipe closes however the study ends
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		os.Exit(0)
