@@ -17,6 +17,8 @@ func Scale(w io.Writer, res *result.Scale, opts Options) error {
 	return writers[*result.Scale]{scaleText, scaleMarkdown, scaleCSV}.write(w, res, opts)
 }
 
+var shapeStyles = map[result.Shape]style{result.Scales: green, result.Sublinear: yellow, result.Flat: yellow, result.Slower: red}
+
 func scaleText(res *result.Scale, opts Options) string {
 	p := &page{color: opts.Color}
 	for _, c := range res.Curves {
