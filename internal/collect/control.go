@@ -111,7 +111,7 @@ func (s *session) lookBack(ctx context.Context, p *evidence.Profile, leaves []in
 		// Both addresses are in one compiled function, whose callers stay the same.
 		stack := p.Samples[i].Stack
 		if at := slices.IndexFunc(stack, func(f evidence.Frame) bool { return f.Func == before.Entry().Func }); at >= 0 {
-			p.Samples[i].Before = append(before, stack[at+1:]...)
+			p.Samples[i].Before = slices.Concat(before, stack[at+1:])
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -141,7 +142,7 @@ func Service(ctx context.Context, service collect.Service, folder, dir string) (
 		return Diagnosis{}, cmp.Or(err, fmt.Errorf("%s gave no goroutines", name))
 	}
 	d := diagnose(harvest.Evidence, dir, []string{name}, serviceAdvice)
-	d.Subject.Profiles, d.Warnings = profiles, append(harvest.Warnings, metricWarnings(harvest.Runtime)...)
+	d.Subject.Profiles, d.Warnings = profiles, slices.Concat(harvest.Warnings, metricWarnings(harvest.Runtime))
 	if err == nil && harvest.CPU == nil && harvest.Trace == nil && harvest.Allocs == nil {
 		err = fmt.Errorf("%s gave its goroutines, but no profile and no trace", name)
 	}

@@ -127,6 +127,9 @@ func (c Case) sends(w evidence.Wait) bool {
 	if w.State != evidence.Selecting {
 		return w.State == evidence.Sending
 	}
+	if w.Stack.Has("io.(*pipe).write") {
+		return true
+	}
 	if w.WokenAt.Has("runtime.chanrecv", "runtime.chansend", "runtime.closechan") {
 		return w.WokenAt.Has("runtime.chanrecv")
 	}

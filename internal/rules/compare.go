@@ -33,10 +33,10 @@ func (r Regression) Explain() []Finding {
 	for _, f := range after {
 		was, is := shareOf(before, f.Cause), shareOf(after, f.Cause)
 		existed := slices.ContainsFunc(before, func(old Finding) bool { return old.Cause == f.Cause && !old.slight })
-		switch {
-		case f.Cause == GCPressure:
+		switch f.Cause {
+		case GCPressure:
 			continue // see grownAllocations
-		case f.Cause == GoroutineLeak || f.Cause == GoroutineFlood || f.Cause == PoolMiss:
+		case GoroutineLeak, GoroutineFlood, PoolMiss:
 			f.slight = f.slight || existed
 		default:
 			f.slight = f.slight || !r.accountsFor(was, is)

@@ -22,7 +22,7 @@ func (s *session) interpret(ctx context.Context, sw *sweep) error {
 	subject := func(p *point) explain.Subject {
 		r := s.runners[p]
 		subject := explain.Subject{ID: r.ID, Name: r.Name, Target: r.Target, Folder: folder.Dir}
-		subject.ID.Procs, subject.Target.Program = p.procs, probed
+		subject.Procs, subject.Target.Program = p.procs, probed
 		return subject
 	}
 	if err == nil {

@@ -82,7 +82,7 @@ func (p *Program) EscapeAnalysis(ctx context.Context, dir string) (string, error
 		args = append(args, "-test")
 	}
 	var log bytes.Buffer
-	cmd.Args, cmd.Stderr = append(args, dir), &log
+	cmd.Args, cmd.Stderr = slices.Concat(args, []string{dir}), &log
 	err = cmd.Run(ctx)
 	return log.String(), err
 }
