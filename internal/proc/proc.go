@@ -72,7 +72,7 @@ func (c Command) Run(ctx context.Context) error {
 		}
 	}
 	endGroup(cmd.Process)
-	<-exited //nolint:errcheck // the cause says more than "killed"
+	<-exited // the cause says more than "killed"
 	return context.Cause(ctx)
 }
 

@@ -98,7 +98,7 @@ func (r Regression) grownAllocations() (found []Finding) {
 		}
 		found = append(found, Finding{
 			Cause: GCPressure, At: site.Frame, Share: share * grown, Remedy: allocRemedy(r.New, site),
-			Evidence: fmt.Sprintf("Per operation, it allocates %s in %s%s; before the change, %s in %s.",
+			Evidence: fmt.Sprintf("Per operation, it allocates about %s in %s%s; before the change, %s in %s.",
 				size(site.Value/fresh.Ops), objects(site.Count/fresh.Ops), site.through(), size(was.Value/old.Ops), number(was.Count/old.Ops)),
 		})
 	}

@@ -81,14 +81,15 @@ func (t Target) blame(ctx context.Context, top string, pass *pass, e *execution,
 		failure.Output = t.failure(e, last.output).Output
 		return append(found, Found{Name: last.name, Err: failure}), true, nil
 	}
-	// A panicking benchmark lets the next one start before the process dies,
-	// so the last two are tried alone.
+	// A panicking benchmark lets later ones start before the process dies, so the
+	// last few are tried alone. One operation would print a result despite a panic.
+	const maxSuspects = 8
 	resume := false
-	for _, suspect := range pass.runs[max(len(pass.runs)-2, 1):] {
-		if suspect.parent || suspect.failed || suspect.skipped {
+	for _, suspect := range slices.Backward(pass.runs[max(len(pass.runs)-maxSuspects, 1):]) {
+		if resume || suspect.parent || suspect.failed || suspect.skipped {
 			continue
 		}
-		_, err := t.Run(ctx, suspect.name, sampler.Slice{N: 1})
+		_, err := t.Run(ctx, suspect.name, sampler.Slice{N: 2})
 		if alone, ok := errors.AsType[*RunError](err); ok {
 			found = slices.DeleteFunc(found, func(f Found) bool { return f.Name == suspect.name })
 			found, resume = append(found, Found{Name: suspect.name, Err: alone}), true

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +31,7 @@ type RunError struct {
 	What   string // as in "panicked"
 	Output string
 
-	hung, silent bool
+	hung, silent, cutShort bool
 }
 
 // Silent reports that the process ended well, but without a result.
@@ -94,6 +95,7 @@ func (t Target) failure(e *execution, stdout []byte) *RunError {
 		f.What = "panicked"
 	case e.exit == nil:
 		f.What, f.silent = "gave no result", true
+		f.cutShort = noOperations.Match(e.stdout.tail)
 	case !bytes.Contains(e.stdout.tail, []byte("--- FAIL")):
 		f.What = fmt.Sprintf("failed (%v)", e.exit)
 	}
@@ -102,7 +104,22 @@ func (t Target) failure(e *execution, stdout []byte) *RunError {
 
 // Run takes one slice of one benchmark in a fresh process. It does not pass
 // -test.v, which benchmarks can see and act on.
-func (t Target) Run(ctx context.Context, name string, slice sampler.Slice) (sampler.Sample, error) {
+func (t Target) Run(ctx context.Context, name string, slice sampler.Slice) (sample sampler.Sample, err error) {
+	// On a busy machine the testing package can exit before a panic is printed.
+	const attempts = 4
+	for range attempts {
+		sample, err = t.runOnce(ctx, name, slice)
+		if failure, ok := errors.AsType[*RunError](err); !ok || !failure.cutShort {
+			break
+		}
+	}
+	return sample, err
+}
+
+// noOperations is the result line of a benchmark whose goroutine ended early.
+var noOperations = regexp.MustCompile(`\s0\t +NaN ns/op`)
+
+func (t Target) runOnce(ctx context.Context, name string, slice sampler.Slice) (sampler.Sample, error) {
 	n, length := slice.N, strconv.Itoa(slice.N)+"x"
 	if slice.Time > 0 {
 		// RunParallel sizes its grain from the previous run, which a fixed count skips.
