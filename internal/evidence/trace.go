@@ -1,11 +1,13 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/exp/trace"
@@ -66,15 +68,47 @@ func (ev *Evidence) addTrace(ctx context.Context, r io.Reader, sc Scope, minor s
 	return warning, nil
 }
 
-func (t *tracker) follow(in *meter) (err error) {
-	// The reader panics on some damaged traces.
+// follow decodes on one core while it tracks on another. The tracker must not
+// call Event.Task, which reads a table that the decoder still adds to.
+func (t *tracker) follow(in *meter) error {
+	const chunks, chunkEvents = 4, 1024
+	full, empty := make(chan []trace.Event, chunks), make(chan []trace.Event, chunks)
+	for range chunks {
+		empty <- make([]trace.Event, 0, chunkEvents)
+	}
+	var decodeErr error
+	var decoding sync.WaitGroup
+	decoding.Go(func() {
+		defer close(full)
+		decodeErr = decode(in, empty, full)
+	})
+	trackErr := t.noteAll(full, empty)
+	close(empty)
+	decoding.Wait()
+	return cmp.Or(trackErr, decodeErr)
+}
+
+func (t *tracker) noteAll(full <-chan []trace.Event, empty chan<- []trace.Event) (err error) {
+	defer recoverDamage(&err)
+	for chunk := range full {
+		for i := range chunk {
+			t.note(&chunk[i])
+		}
+		empty <- chunk[:0]
+	}
+	return nil
+}
+
+func decode(in *meter, empty <-chan []trace.Event, full chan<- []trace.Event) (err error) {
+	defer recoverDamage(&err)
+	chunk := <-empty
 	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%v", p)
+		if len(chunk) > 0 {
+			full <- chunk
 		}
 	}()
 	events, err := trace.NewReader(in)
-	for err == nil {
+	for err == nil && chunk != nil {
 		var e trace.Event
 		if e, err = events.ReadEvent(); err != nil {
 			break
@@ -82,10 +116,20 @@ func (t *tracker) follow(in *meter) (err error) {
 		if e.Kind() == trace.EventSync {
 			in.left = maxGeneration
 		}
-		t.note(&e)
+		if chunk = append(chunk, e); len(chunk) == cap(chunk) {
+			full <- chunk
+			chunk = <-empty
+		}
 	}
 	if err == io.EOF { //nolint:errorlint // a wrapped EOF is a cut trace
 		return nil
 	}
 	return err
+}
+
+// recoverDamage is needed because package trace panics on some damaged traces.
+func recoverDamage(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("%v", p)
+	}
 }
