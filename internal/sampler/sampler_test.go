@@ -173,3 +173,22 @@ func TestASuiteTooLargeForTheTimeGetsVerdictsOnAPart(t *testing.T) {
 		t.Errorf("got %v, ending %v after the deadline", counts, m.now.Sub(opts.Deadline))
 	}
 }
+
+func TestAStallTakenForSetUpDoesNotInflateSlices(t *testing.T) {
+	const hidden = 60 // ns in each operation that the timer does not see
+	for stalled := range 30 {
+		s := costing(1, 1)
+		s.untimed = func(n float64) float64 {
+			if len(s.slices) <= stalled {
+				return 4e8 + hidden*n
+			}
+			return hidden * n
+		}
+		batches(t, s, func(trial *sampler.Trial, _ *sampler.Options) { trial.TimerHides = true })
+		for _, slice := range s.slices {
+			if length := time.Duration(slice.N * hidden); length > budget/4 {
+				t.Fatalf("after %d stalled runs, a slice took %v", stalled, length)
+			}
+		}
+	}
+}

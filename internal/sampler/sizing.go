@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/contend/contend/internal/stats"
@@ -25,6 +26,13 @@ const (
 
 	fewOps = 4
 
+	// worstOverrun bounds a long slice if all that passed for overhead is work.
+	worstOverrun = 9
+
+	// stallEnded is the part of its expected length below which a run shows
+	// that earlier ones were held up.
+	stallEnded = 0.7
+
 	maxN = 1_000_000_000 // go test's limit
 )
 
@@ -42,6 +50,7 @@ type sizing struct {
 	overhead [2]float64 // of a run, in ns
 	perOp    [2]float64 // wall time, in ns
 	timerOp  [2]float64 // as the subject's timer sees it, in ns
+	wallOp   [2]float64 // overhead included, in ns
 	quietOp  [2]float64 // the lowest perOp of any block
 	target   float64    // length of a slice on the slower side, in ns
 }
@@ -71,13 +80,19 @@ func (s *sizing) work(side Side, sample Sample) float64 {
 	return max(work, 1)
 }
 
+func untimed(sample Sample) float64 { return float64(max(sample.Wall-sample.Timed, 0)) }
+
 // observe takes in one step of calibration and chooses the next.
 func (s *sizing) observe(pair [2]Sample) {
+	if s.overheadWasStall(pair) {
+		s.n, s.ramp = 2, [2][]point{s.ramp[Old][:1], s.ramp[New][:1]}
+		return
+	}
 	for side, sample := range pair {
 		// Set-up runs once for one operation and twice for more, so a hiding
 		// timer's overhead is known only after a run of two.
 		if !s.timerHides || s.n <= 2 {
-			s.overhead[side] = float64(max(sample.Wall-sample.Timed, 0))
+			s.overhead[side] = untimed(sample)
 		}
 		work := s.work(Side(side), sample)
 		s.ramp[side] = append(s.ramp[side], point{float64(s.n), work})
@@ -88,6 +103,10 @@ func (s *sizing) observe(pair [2]Sample) {
 	fixed := max(fixedCost(s.ramp[Old]), fixedCost(s.ramp[New]))
 	stretch := float64(min(maxStretch, s.budget/24))
 	s.target = max(float64(s.slice), min(overhead/2, float64(s.long)*3/4), min(fixedCostRatio*fixed, stretch))
+	if s.timerHides {
+		// Hidden work is known only by subtraction, so it must outweigh the overhead's noise.
+		s.target = max(s.target, min(4*overhead, float64(s.long)/4))
+	}
 
 	n, work := float64(s.n), s.slowestOp()*float64(s.n)
 	fit := n * s.target / work
@@ -106,6 +125,17 @@ func (s *sizing) observe(pair [2]Sample) {
 		}
 		s.setN(min(fit, n*s.growthLimit()))
 	}
+}
+
+// overheadWasStall reports a run so short that the overhead must be measured
+// again, if that is affordable. Too high an overhead would conceal hidden work.
+func (s *sizing) overheadWasStall(pair [2]Sample) bool {
+	if !s.timerHides || s.n <= 2 || s.cheap() {
+		return false
+	}
+	return slices.ContainsFunc(Sides[:], func(side Side) bool {
+		return untimed(pair[side]) < min(stallEnded*s.overhead[side], float64(s.budget)/40)
+	})
 }
 
 func (s *sizing) cheap() bool { return max(s.overhead[Old], s.overhead[New]) < float64(cheapRun) }
@@ -169,8 +199,13 @@ func (s *sizing) adapt(pairs [][2]Sample) {
 			return stats.Median(stats.Map(pairs, func(p [2]Sample) float64 { return value(p[side]) }))
 		}
 		perOp := median(func(x Sample) float64 { return s.work(side, x) / float64(x.N) })
+		s.wallOp[side] = median(func(x Sample) float64 { return float64(x.Wall) / float64(x.N) })
 		if !s.timerHides || s.runsForTime() {
-			s.overhead[side] = median(func(x Sample) float64 { return float64(x.Wall - x.Timed) })
+			s.overhead[side] = median(untimed)
+		} else if n := float64(s.n); s.wallOp[side]*n < stallEnded*(s.overhead[side]+s.perOp[side]*n) {
+			// The overhead may be what has fallen, so the cost follows only by steps.
+			s.overhead[side] = min(s.overhead[side], median(untimed))
+			perOp = max(perOp, min(s.perOp[side], s.wallOp[side])/3)
 		}
 		if s.timerHides && s.n <= fewOps {
 			perOp = max(perOp, s.perOp[side]) // too few to tell them from the overhead
@@ -199,6 +234,9 @@ func (s *sizing) longN(worse bool) int {
 	perOp := max(faster, slower/3)
 	if worse {
 		perOp = 2 * slower
+	}
+	if s.timerHides {
+		perOp = max(perOp, max(s.wallOp[Old], s.wallOp[New])/worstOverrun)
 	}
 	return max(s.n, int(min(math.Ceil(float64(s.long)/max(perOp, 0.1)), maxN)))
 }
