@@ -98,8 +98,24 @@ type contendAllocs struct {
 	w *contendWatch
 }
 
-func (c contendAllocs) resume() { runtime.MemProfileRate = c.w.plan.AllocRate }
-func (c contendAllocs) pause()  { runtime.MemProfileRate = 0 }
+func (c contendAllocs) resume() { contendSetAllocRate(c.w.plan.AllocRate) }
+func (c contendAllocs) pause()  { contendSetAllocRate(0) }
+
+var contendDecoy atomic.Pointer[[32]byte]
+
+// contendSetAllocRate allocates a decoy, because after any change of rate, to
+// zero too, the runtime samples the next allocation on each P.
+func contendSetAllocRate(rate int) {
+	runtime.MemProfileRate = rate
+	contendDecoy.Store(new([32]byte))
+}
+
+// close renews the other Ps, which no decoy reaches.
+func (contendAllocs) close() {
+	procs := runtime.GOMAXPROCS(1)
+	contendSetAllocRate(0)
+	runtime.GOMAXPROCS(procs)
+}
 
 func (c contendAllocs) finish() error {
 	// The profile is as of the last collection, and is scaled by the current rate.
