@@ -118,6 +118,7 @@ func (j *job) step(ctx context.Context, s *service, plan traffic.Plan, profile b
 	finish := j.watch(ctx, plan, profile)
 	stats := s.Run(ctx, plan)
 	step := j.describe(s, plan, stats)
+	step.Profiled = plan.Dither
 	finish(&step)
 	// Until the run ends, the folder holds what a kill would leave.
 	j.res.Steps, j.res.Incomplete = append(j.res.Steps, step), true

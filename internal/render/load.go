@@ -132,6 +132,8 @@ func stepCells(res *result.Load) [][]cell {
 			row[11] = cell{text: "misses SLO", style: red}
 		case s.Sustained != nil && !*s.Sustained:
 			row[11] = cell{text: "falls behind", style: yellow}
+		case s.Profiled:
+			row[11] = cell{text: "profiled"}
 		}
 		rows = append(rows, row)
 	}

@@ -33,6 +33,7 @@ type Step struct {
 	// Broken lists the parts of the SLO that it misses.
 	Broken    []string     `json:"broken,omitempty"`
 	Sustained *bool        `json:"sustained,omitempty"` // in a search
+	Profiled  bool         `json:"profiled,omitempty"`  // which slows the server
 	Generator Generator    `json:"generator"`
 	Targets   []TargetPart `json:"targets,omitempty"`
 	Timeline  []Moment     `json:"timeline,omitempty"`
