@@ -21,6 +21,22 @@ var floors = [][]string{
 	{"internal/sampler", "internal/gitrepo", "internal/checkout", "internal/benchsrc", "internal/gosrc", "internal/probe"},
 	{"internal/judge", "internal/proc", "internal/probe/agent"},
 	{"internal", "internal/stats", "internal/result", "internal/benchname"},
+	{"remedy/promstats", "remedy/pipeline", "remedy/cache", "remedy/cache/cacheredis", "remedy/breaker/breakerhttp", "remedy/breaker/breakergrpc"},
+	{"remedy/flight", "remedy/ring", "remedy/batch", "remedy/pool", "remedy/breaker"},
+}
+
+func TestRemediesNeedOnlyTheStandardLibrary(t *testing.T) {
+	for _, name := range []string{"flight", "ring", "batch", "pool", "breaker", "breaker/breakerhttp", "pipeline"} {
+		out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "../remedy/"+name).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for imported := range strings.FieldsSeq(string(out)) {
+			if !strings.HasPrefix(imported, module+"remedy/") {
+				t.Errorf("%s depends on %s", name, imported)
+			}
+		}
+	}
 }
 
 func TestImportsRunDownward(t *testing.T) {

@@ -37,7 +37,8 @@ func findHotChannel(c Case) []Finding {
 		At: site.Frame, Share: share,
 		Evidence: fmt.Sprintf("Channel operations%s take %s of the CPU time and the scheduling that they cause %s, against %s for the work itself.",
 			site.through(), percent(shares[evidence.Handing]), percent(scheduling), percent(shares[evidence.Working])),
-		Remedy: "Send batches in place of single items, give each worker its own range of the input, or call the function directly.",
+		Remedy: "Send batches in place of single items, give each worker its own range of the input, or call the function directly. " +
+			"If single items must be queued, see " + remedies + "ring.",
 	}
 	if at := slices.IndexFunc(sites, func(s Site) bool { return s.Func != site.Func }); at >= 0 && sites[at].Value > sum(sites)/10 {
 		f.Evidence += " More of it is in " + place(sites[at].Frame) + "."

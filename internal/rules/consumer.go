@@ -55,7 +55,8 @@ func findSlowConsumers(c Case) (found []Finding) {
 				h.onCPU && members >= c.Procs || !h.onCPU && members > maxSleepers,
 		}
 		if !h.onCPU {
-			f.Remedy = "Run this stage on more goroutines, or handle a batch for each call that it waits on. A larger buffer only delays the waiting."
+			f.Remedy = "Run this stage on more goroutines, or handle a batch for each call that it waits on. A larger buffer only delays the waiting. " +
+				"To gather batches, see " + remedies + "batch."
 		}
 		found = append(found, f)
 	}

@@ -24,7 +24,8 @@ var flood = &Rule{
 	Run:      findFloods,
 }
 
-const floodRemedy = "Bound them: a fixed set of workers, errgroup's SetLimit, or one goroutine for each chunk of the input."
+const floodRemedy = "Bound them: a fixed set of workers, errgroup's SetLimit, or one goroutine for each chunk of the input. " +
+	"For a stream of items, see " + remedies + "pipeline."
 
 func findFloods(c Case) (found []Finding) {
 	if c.Trace == nil {

@@ -35,7 +35,8 @@ func findPoolMisses(c Case) (found []Finding) {
 			At: site.Frame, Share: cost * part,
 			slight:   part < minMissBytes || site.Count < minMisses || c.cpu() != nil && cost*part < minMissShare,
 			Evidence: fmt.Sprintf("Get finds the pool empty, and making new objects takes %s", rate(site.Value, c.Allocs.Window, size)),
-			Remedy:   "Put each object back on every path, early returns too, and check that no size limit drops the usual ones. Share one pool; do not make one for each call.",
+			Remedy: "Put each object back on every path, early returns too, and check that no size limit drops the usual ones. Share one pool; do not make one for each call. " +
+				"To count misses and drops, see " + remedies + "pool.",
 		}
 		if regrown > site.Value/10 {
 			f.Evidence += fmt.Sprintf(", and growing them again %s", rate(regrown, c.Allocs.Window, size))

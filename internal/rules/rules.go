@@ -29,6 +29,9 @@ const (
 	CPUHotspot      Cause = "cpu-hotspot"
 )
 
+// remedies begins the import path of each library that a remedy may name.
+const remedies = "github.com/contend/contend/remedy/"
+
 // A Finding is a cause at a line of code.
 type Finding struct {
 	Cause Cause
