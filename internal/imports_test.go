@@ -14,14 +14,14 @@ var floors = [][]string{
 	{"internal/cli"},
 	{"internal/render", "internal/config"},
 	{"internal/demo"},
-	{"internal/compare", "internal/load", "internal/scale", "internal/stat"},
+	{"internal/compare", "internal/load", "internal/scale", "internal/stat", "internal/vet"},
 	{"internal/explain"},
 	{"internal/corpus", "internal/rules", "internal/collect", "internal/suite"},
 	{"internal/benchtext", "internal/testbin", "internal/runstore", "internal/evidence", "internal/traffic"},
 	{"internal/sampler", "internal/gitrepo", "internal/checkout", "internal/benchsrc", "internal/gosrc", "internal/probe"},
 	{"internal/judge", "internal/proc", "internal/probe/agent"},
 	{"internal", "internal/stats", "internal/result", "internal/benchname"},
-	{"remedy/promstats", "remedy/pipeline", "remedy/cache", "remedy/cache/cacheredis", "remedy/breaker/breakerhttp", "remedy/breaker/breakergrpc"},
+	{"analyzers", "remedy/promstats", "remedy/pipeline", "remedy/cache", "remedy/cache/cacheredis", "remedy/breaker/breakerhttp", "remedy/breaker/breakergrpc"},
 	{"remedy/flight", "remedy/ring", "remedy/batch", "remedy/pool", "remedy/breaker"},
 }
 

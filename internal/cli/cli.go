@@ -28,6 +28,8 @@ type app struct {
 
 // Main runs contend and returns its exit status.
 func Main(args []string) int {
+	serveGoVet(args)
+
 	// Children are in process groups of their own, so a hang-up must be passed on too.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -66,7 +68,7 @@ Exit status: 0 nothing wrong, 1 a gate failed, 2 the job could not be done,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.compareCommand(), a.explainCommand(), a.scaleCommand(), a.loadCommand(), a.statCommand(), a.reportCommand(), a.demoCommand(), configTopic())
+	root.AddCommand(a.compareCommand(), a.explainCommand(), a.scaleCommand(), a.loadCommand(), a.statCommand(), a.vetCommand(), a.reportCommand(), a.demoCommand(), configTopic())
 	return root
 }
 

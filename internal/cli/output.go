@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,15 +13,31 @@ import (
 	"github.com/contend/contend/internal/result"
 )
 
-// outputFlags adds the flags that every command has.
-func outputFlags(cmd *cobra.Command) *render.Options {
-	opts := &render.Options{Color: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
-	cmd.Flags().Var(newParsed(&opts.Format, "format", string(render.Text), render.ParseFormat), "format", "text, markdown, json or csv")
+// outputFlags adds the flags of every command that measures.
+func outputFlags(cmd *cobra.Command, more ...render.Format) *render.Options {
+	opts := formatFlag(cmd, more...)
 	cmd.Flags().BoolVarP(&opts.All, "all", "a", false, "show every benchmark and unit, unchanged ones too")
+	return opts
+}
+
+// formatFlag offers the formats that every command has, and more.
+func formatFlag(cmd *cobra.Command, more ...render.Format) *render.Options {
+	opts := &render.Options{Color: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
 	var names []string
-	for _, format := range render.Formats {
+	for _, format := range slices.Concat(render.Formats, more) {
 		names = append(names, string(format))
 	}
+	choices := strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+	parse := func(name string) (render.Format, error) {
+		if name == "md" {
+			return render.Markdown, nil
+		}
+		if !slices.Contains(names, name) {
+			return "", fmt.Errorf("there is no format %q; choose %s", name, choices)
+		}
+		return render.Format(name), nil
+	}
+	cmd.Flags().Var(newParsed(&opts.Format, "format", string(render.Text), parse), "format", choices)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
 	return opts
 }

@@ -40,6 +40,7 @@ type File struct {
 	Defaults   map[string]string
 	Units      []judge.UnitOverride
 	Benchmarks []judge.BenchmarkOverride
+	VetDisable []string
 }
 
 // typed is a string or a number, kept as it was written.
@@ -58,6 +59,7 @@ type document struct {
 	Strict    *bool
 	Benchmark []benchmarkTable
 	Unit      []unitTable
+	Vet       struct{ Disable []string }
 }
 
 type benchmarkTable struct {
@@ -107,7 +109,7 @@ func Load(path string) (*File, error) {
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&doc); err != nil {
 		return nil, locate(path, err)
 	}
-	file := &File{Path: path, Defaults: doc.defaults()}
+	file := &File{Path: path, Defaults: doc.defaults(), VetDisable: doc.Vet.Disable}
 	if file.Units, err = convert(doc.Unit, "unit", unitTable.override); err == nil {
 		file.Benchmarks, err = convert(doc.Benchmark, "benchmark", benchmarkTable.override)
 	}

@@ -4,9 +4,7 @@ package render
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
-	"slices"
 
 	"github.com/contend/contend/internal/result"
 )
@@ -20,21 +18,11 @@ const (
 	Markdown Format = "markdown"
 	JSON     Format = "json"
 	CSV      Format = "csv"
+	SARIF    Format = "sarif"
 )
 
-// Formats lists every format.
+// Formats lists those that every result has.
 var Formats = []Format{Text, Markdown, JSON, CSV}
-
-// ParseFormat checks a format's name.
-func ParseFormat(name string) (Format, error) {
-	if name == "md" {
-		return Markdown, nil
-	}
-	if !slices.Contains(Formats, Format(name)) {
-		return "", fmt.Errorf("there is no format %q; choose text, markdown, json or csv", name)
-	}
-	return Format(name), nil
-}
 
 // Options say how to write.
 type Options struct {

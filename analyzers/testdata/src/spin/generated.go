@@ -1,0 +1,12 @@
+// Code generated for this test. DO NOT EDIT.
+
+package spin
+
+func generated(ch chan int) {
+	for {
+		select {
+		case <-ch:
+		default:
+		}
+	}
+}
