@@ -155,7 +155,7 @@ func (c *code) sorted(call *ast.CallExpr) ast.Expr {
 	results, _ := c.TypeOf(call).(*types.Tuple)
 	sig, _ := c.TypeOf(call.Fun).(*types.Signature)
 	if len(operands) == 0 || sig == nil || results.Len() > 0 || sig.Results().Len() > 0 ||
-		!sortCall.MatchString(c.called(call)) && !(sortName.MatchString(calledName(call)) && underlies[*types.Slice](c.TypeOf(operands[0]))) {
+		!sortCall.MatchString(c.called(call)) && (!sortName.MatchString(calledName(call)) || !underlies[*types.Slice](c.TypeOf(operands[0]))) {
 		return nil
 	}
 	if fn, own := c.target(call); own && has(fn.body, func(inner *ast.CallExpr) bool { return oneOf(calledName(inner), "copy", "Clone", "Shuffle") }) {

@@ -24,7 +24,8 @@ func (*putsBack) AFact()         {}
 func (*putsBack) String() string { return "putsBack" }
 
 func checkPoolEscape(c *checker) {
-	for c.findReleasers() { //nolint:revive // Each round finds the callers of the last.
+	for more := true; more; {
+		more = c.findReleasers() // each round finds the callers of the last
 	}
 	for cur, call := range each[*ast.CallExpr](c.root) {
 		v := c.released(call)
@@ -43,7 +44,7 @@ func checkPoolEscape(c *checker) {
 // released is the variable whose object a call puts back.
 func (c *checker) released(call *ast.CallExpr) *types.Var {
 	fact, fn := putsBack{Input: 1}, c.callee(call)
-	if fn == nil || !(fn.Name() == "Put" && fn.FullName() == poolPut) && !c.pass.ImportObjectFact(fn, &fact) {
+	if fn == nil || (fn.Name() != "Put" || fn.FullName() != poolPut) && !c.pass.ImportObjectFact(fn, &fact) {
 		return nil
 	}
 	operands := c.operands(call)
@@ -87,7 +88,8 @@ func (c *code) keepsValue(v *types.Var, until ast.Node) bool {
 func (c *code) isSure(put cursor, v *types.Var) bool {
 	return !slices.ContainsFunc(append(conditions(put), guards(put)...), func(cond ast.Node) bool {
 		test, ok := cond.(*ast.BinaryExpr)
-		return !(ok && c.variable(test.X) == v && c.Types[test.Y].IsNil()) &&
+		isNilTest := ok && c.variable(test.X) == v && c.Types[test.Y].IsNil()
+		return !isNilTest &&
 			!has(cond, func(call *ast.CallExpr) bool {
 				return oneOf(strings.ToLower(calledName(call)), "len", "cap") && c.mentions(call, v)
 			})

@@ -142,7 +142,8 @@ func (h handler) outlives(place ast.Expr) bool {
 		return false
 	case v != h.signature(h.fn).Recv():
 		outer, nested := around(h.fn.cursor)
-		return !within(v.Pos(), h.fn.Node()) && !(nested && h.handlesRequests(outer) && within(v.Pos(), outer.Node()))
+		ofOuterHandler := nested && h.handlesRequests(outer) && within(v.Pos(), outer.Node())
+		return !within(v.Pos(), h.fn.Node()) && !ofOuterHandler
 	}
 	// A method that is called by name may belong to an object made for one request.
 	sig, obj := h.signature(h.fn), h.object(h.fn)

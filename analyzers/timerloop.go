@@ -26,14 +26,21 @@ func checkTimerLoop(c *checker) {
 				continue
 			}
 			// A timer that is made only now and then is not made for every message.
-			if !within(after.Pos(), sel) && len(conditions(c.cursorOf(after))) > len(conditions(cur)) {
+			if !within(after.Pos(), timeout.Comm) && len(conditions(c.cursorOf(after))) > len(conditions(cur)) {
 				continue
 			}
-			if slices.ContainsFunc(clauses(sel), func(other *ast.CommClause) bool { return other != timeout && c.passesMessage(other, cur, loop) }) {
+			if slices.ContainsFunc(clauses(sel), func(other *ast.CommClause) bool {
+				return other != timeout && (!onlyWakes(other) || !onlyWakes(timeout)) && c.passesMessage(other, cur, loop)
+			}) {
 				c.report(after, "time.After in a receive loop makes a timer, with 3 allocations, for every message; make one time.Timer before the loop, and Reset it")
 			}
 		}
 	}
+}
+
+// onlyWakes reports a case that takes no value and does nothing, as in a sleep that can be cut short.
+func onlyWakes(clause *ast.CommClause) bool {
+	return is[*ast.ExprStmt](clause.Comm) && len(clause.Body) == 0
 }
 
 // isWatchdog reports a test's loop that is bounded, or that can fail the test.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/contend/contend/internal/render"
 	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/vet"
 )
 
 const exitInterrupted = 130
@@ -28,7 +29,7 @@ type app struct {
 
 // Main runs contend and returns its exit status.
 func Main(args []string) int {
-	serveGoVet(args)
+	vet.Serve(args)
 
 	// Children are in process groups of their own, so a hang-up must be passed on too.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

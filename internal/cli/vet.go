@@ -7,21 +7,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/tools/go/analysis/unitchecker"
 
-	"github.com/contend/contend/analyzers"
 	"github.com/contend/contend/internal/config"
 	"github.com/contend/contend/internal/render"
 	"github.com/contend/contend/internal/vet"
 )
-
-// serveGoVet does not return if the go command is calling, as it does for -vettool.
-func serveGoVet(args []string) {
-	if len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags") ||
-		len(args) > 0 && strings.HasSuffix(args[len(args)-1], ".cfg") && (len(args) == 1 || strings.HasPrefix(args[0], "-")) {
-		unitchecker.Main(analyzers.All()...)
-	}
-}
 
 func vetHelp() string {
 	var help strings.Builder

@@ -89,7 +89,7 @@ func analyze(ctx context.Context, opts Options, packages []goPackage, res *resul
 		paths = opts.Patterns
 	}
 	var stdout, stderr bytes.Buffer
-	command := opts.goCommand("vet", append([]string{"-vettool=" + opts.Tool, "-json", "--"}, paths...)...)
+	command := opts.goCommand("vet", append([]string{"-vettool=" + opts.Tool, "-" + completeFlag, "-json", "--"}, paths...)...)
 	command.Stdout, command.Stderr = &stdout, &stderr
 	err := command.Run(ctx)
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {
@@ -164,9 +164,11 @@ func readFindings(output io.Reader, packages []goPackage) (found []finding, err 
 		}
 		for id, checks := range unit {
 			path, _, _ := strings.Cut(id, " ")
-			editable := !slices.ContainsFunc(packages, func(p goPackage) bool {
-				return p.ImportPath == strings.TrimSuffix(path, "_test") && p.Module != nil && !p.Module.Main
-			})
+			asked := slices.IndexFunc(packages, func(p goPackage) bool { return path == p.ImportPath || path == p.ImportPath+"_test" })
+			if asked < 0 {
+				continue
+			}
+			editable := packages[asked].Module == nil || packages[asked].Module.Main
 			for check, raw := range checks {
 				var reports []report
 				if json.Unmarshal(raw, &reports) != nil {

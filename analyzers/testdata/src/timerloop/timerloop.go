@@ -25,7 +25,8 @@ func throughAVariable(ch chan int, n int) {
 	for range n {
 		limit := time.After(time.Second) // want "for every message"
 		select {
-		case <-ch:
+		case v := <-ch:
+			work(v)
 		case <-limit:
 		}
 	}
@@ -36,6 +37,30 @@ func forwards(in, out chan int) {
 		select {
 		case out <- v:
 		case <-time.After(time.Second): // want "for every message"
+		}
+	}
+}
+
+func sleepsUnlessWoken(wake chan int) {
+	for {
+		select {
+		case <-wake:
+		case <-time.After(time.Minute):
+		}
+		work(1)
+	}
+}
+
+func armedNowAndThen(ch chan int) {
+	var retry <-chan time.Time
+	for {
+		select {
+		case v := <-ch:
+			if v < 0 {
+				retry = time.After(time.Second)
+			}
+		case <-retry:
+			work(1)
 		}
 	}
 }
