@@ -2,9 +2,7 @@ package analyzers
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -141,81 +139,4 @@ func (b benchmark) checkDiscards(loop cursor, pure *purity) {
 	if discarded != nil {
 		b.reportf(discarded, "the result of %s is discarded, so the compiler can inline it and remove the work; use for b.Loop(), or store the result in a package variable", types.ExprString(discarded))
 	}
-}
-
-var (
-	sortCall  = regexp.MustCompile(`^(sort\.(Sort|Stable|Slice|SliceStable|Ints|Strings|Float64s)|(golang\.org/x/exp/)?slices\.Sort(Func|StableFunc)?)$`)
-	sortName  = regexp.MustCompile(`[sS]ort($|[^e])`)
-	onPurpose = regexp.MustCompile(`(?i)sorted|ordered|asc|best`)
-)
-
-// sorted is what a call sorts in place.
-func (c *code) sorted(call *ast.CallExpr) ast.Expr {
-	operands := c.operands(call)
-	results, _ := c.TypeOf(call).(*types.Tuple)
-	sig, _ := c.TypeOf(call.Fun).(*types.Signature)
-	if len(operands) == 0 || sig == nil || results.Len() > 0 || sig.Results().Len() > 0 ||
-		!sortCall.MatchString(c.called(call)) && (!sortName.MatchString(calledName(call)) || !underlies[*types.Slice](c.TypeOf(operands[0]))) {
-		return nil
-	}
-	if fn, own := c.target(call); own && has(fn.body, func(inner *ast.CallExpr) bool { return oneOf(calledName(inner), "copy", "Clone", "Shuffle") }) {
-		return nil
-	}
-	data := operands[0]
-	for {
-		inner, ok := ast.Unparen(data).(*ast.CallExpr)
-		if !ok || !c.isConversion(inner) && c.called(inner) != "sort.Reverse" {
-			return data
-		}
-		data = inner.Args[0]
-	}
-}
-
-// checkSorts reports a loop that does nothing but sort the same data.
-func (b benchmark) checkSorts(loop cursor) {
-	var sort *ast.CallExpr
-	for _, stmt := range loopBody(loop.Node()).List {
-		if alias, ok := stmt.(*ast.AssignStmt); ok && alias.Tok == token.DEFINE && b.base(alias.Rhs[0]) != nil {
-			continue
-		}
-		do, ok := stmt.(*ast.ExprStmt)
-		if !ok || !is[*ast.CallExpr](do.X) {
-			return
-		}
-		switch call := do.X.(*ast.CallExpr); {
-		case sort == nil && b.sorted(call) != nil:
-			sort = call
-		case b.called(call) == "copy" && types.ExprString(call.Args[0]) == types.ExprString(call.Args[1]):
-		case !b.isTimerCall(call):
-			return
-		}
-	}
-	if sort == nil || b.isNamed(onPurpose) {
-		return
-	}
-	data := b.sorted(sort)
-	for v := b.base(data); v != nil && within(v.Pos(), loop.Node()) && b.valueOf(data) != data; v = b.base(data) {
-		w, _ := b.lastWrite(v, data.Pos())
-		if data = w.value; underlies[*types.Array](b.TypeOf(data)) {
-			return // that made a copy
-		}
-	}
-	if v := b.base(data); v != nil && !within(v.Pos(), loop.Node()) && !has(data, func(id *ast.Ident) bool { return b.Uses[id] != nil && within(b.Uses[id].Pos(), loop.Node()) }) {
-		b.reportf(sort, "from the second turn on, %s is already sorted, which is the best case and often many times faster; copy unsorted data into it on each turn", types.ExprString(data))
-	}
-}
-
-// isNamed looks at the names of the benchmark and of those around it.
-func (b benchmark) isNamed(pattern *regexp.Regexp) bool {
-	for at := range b.fn.Enclosing() {
-		switch n := at.Node().(type) {
-		case *ast.FuncDecl:
-			return pattern.MatchString(strings.ReplaceAll(strings.ToLower(n.Name.Name), "unsorted", ""))
-		case *ast.CallExpr:
-			if b.called(n) == "(*testing.B).Run" && pattern.MatchString(strings.ReplaceAll(types.ExprString(n.Args[0]), "unsorted", "")) {
-				return true
-			}
-		}
-	}
-	return false
 }

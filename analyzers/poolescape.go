@@ -44,7 +44,7 @@ func checkPoolEscape(c *checker) {
 // released is the variable whose object a call puts back.
 func (c *checker) released(call *ast.CallExpr) *types.Var {
 	fact, fn := putsBack{Input: 1}, c.callee(call)
-	if fn == nil || (fn.Name() != "Put" || fn.FullName() != poolPut) && !c.pass.ImportObjectFact(fn, &fact) {
+	if fn == nil || !c.callsPool(call, poolPut) && !isRemedyPut(fn) && !c.pass.ImportObjectFact(fn, &fact) {
 		return nil
 	}
 	operands := c.operands(call)
@@ -59,6 +59,10 @@ func (c *checker) released(call *ast.CallExpr) *types.Var {
 		return v
 	}
 	return nil
+}
+
+func isRemedyPut(fn *types.Func) bool {
+	return fn.Name() == poolPut && fn.Pkg() != nil && strings.HasSuffix(fn.Pkg().Path(), "/contend/remedy/pool")
 }
 
 func (c *checker) findReleasers() (found bool) {
@@ -184,6 +188,8 @@ func (c *code) sharesMemory(e ast.Expr, v *types.Var) bool {
 	case *ast.Ident:
 		w, _ := c.lastWrite(c.variable(e), e.Pos())
 		return c.variable(e) == v || w.value != nil && !c.variable(e).IsField() && !c.replaced(v, w.at.End(), e.Pos()) && c.sharesMemory(w.value, v)
+	case *ast.TypeAssertExpr:
+		return e.Type != nil && !underlies[*types.Struct](c.TypeOf(e.Type)) && c.sharesMemory(e.X, v)
 	case *ast.StarExpr:
 		return underlies[*types.Slice](c.TypeOf(e)) && c.variable(e.X) == v && !c.isDetached(e)
 	case *ast.SliceExpr:

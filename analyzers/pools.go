@@ -6,7 +6,23 @@ import (
 	"regexp"
 )
 
-const poolGet, poolPut = "(*sync.Pool).Get", "(*sync.Pool).Put"
+const poolGet, poolPut = "Get", "Put"
+
+// callsPool reports a call of a method of sync.Pool, or of a generic wrapper
+// that has nothing with which to reset an object.
+func (c *code) callsPool(call *ast.CallExpr, method string) bool {
+	fn := c.callee(call)
+	if fn == nil || fn.Name() != method || len(c.operands(call)) == len(call.Args) || len(call.Args) != map[string]int{poolPut: 1}[method] {
+		return false
+	}
+	owner, ok := pointee(fn.Signature().Recv().Type()).(*types.Named)
+	if !ok || typeName(owner) == "sync.Pool" {
+		return ok
+	}
+	fields, ok := owner.Underlying().(*types.Struct)
+	return ok && fields.NumFields() == 1 && typeName(fields.Field(0).Type()) == "sync.Pool" &&
+		owner.TypeParams().Len() == 1 && owner.TypeParams().At(0).Underlying().(*types.Interface).Empty()
+}
 
 // resetName marks a call that may clean an object, where its code cannot be seen.
 var resetName = regexp.MustCompile(`(?i)reset|clear|clean|init|trunc|zero|wipe|release|free|recycle`)
@@ -24,7 +40,7 @@ func (c *code) poolOf(call *ast.CallExpr) *types.Var {
 // poolCalls are all the Gets, or all the Puts, of a package.
 func (c *code) poolCalls(name string) (calls []cursor) {
 	for cur, call := range each[*ast.CallExpr](c.root) {
-		if calledName(call) == name[len(name)-3:] && c.called(call) == name && len(c.operands(call)) > len(call.Args) {
+		if c.callsPool(call, name) {
 			calls = append(calls, cur)
 		}
 	}
@@ -37,7 +53,7 @@ func (c *code) gotFrom(e ast.Expr, depth int) *ast.CallExpr {
 	case *ast.TypeAssertExpr:
 		return c.gotFrom(e.X, depth)
 	case *ast.CallExpr:
-		if c.called(e) == poolGet && len(e.Args) == 0 {
+		if c.callsPool(e, poolGet) {
 			return e
 		}
 		if fn, ok := c.target(e); ok && depth < 2 {

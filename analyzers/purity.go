@@ -91,7 +91,7 @@ func (p *purity) cost(code ast.Node) (cost int) {
 		case *ast.IncDecStmt:
 			effect = !isOwn(n.X)
 		case *ast.CallExpr:
-			if !p.isConversion(n) && !oneOf(p.called(n), "len", "cap", "min", "max") {
+			if !p.isConversion(n) && !oneOf(p.called(n), "len", "cap", "min", "max", "String", "StringData", "Slice", "SliceData") {
 				cost += p.costOf(p.callee(n))
 			}
 		}

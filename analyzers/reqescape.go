@@ -28,7 +28,7 @@ func checkReqEscape(c *checker) {
 			continue
 		}
 		for cur := range fn.Preorder((*ast.AssignStmt)(nil), (*ast.SendStmt)(nil), (*ast.GoStmt)(nil), (*ast.CallExpr)(nil)) {
-			if v, where := h.escape(cur); v != nil && fn.owns(cur) && !h.waitsAfter(cur) {
+			if v, where := h.escape(cur); v != nil && fn.owns(cur) && (is[*ast.AssignStmt](cur.Node()) || !h.waitsAfter(cur)) {
 				if v == h.vars[0] {
 					c.reportf(cur.Node(), "the response writer outlives its handler in %s, and a late write is lost or lands in another response; finish writing, or wait for that, before returning", where)
 				} else {

@@ -161,13 +161,18 @@ func (c *code) yields(e ast.Expr) bool {
 	return c.called(e) == "runtime.Gosched"
 }
 
+func mayWork(stmt ast.Stmt) bool {
+	assign, ok := stmt.(*ast.AssignStmt)
+	return !is[*ast.BlockStmt](stmt) && !is[*ast.IfStmt](stmt) && !is[*ast.ReturnStmt](stmt) && (!ok || assign.Tok != token.DEFINE)
+}
+
 var pollingCall = regexp.MustCompile(`^(len|cap|\(context\.Context\)\.Err|time\.(Now|Since|Until)|\(time\.Time\)\..*|sync/atomic\.Load.*|\(\*sync/atomic\..*\)\.Load)$`)
 
 // isPoll reports code that only reads.
 func (c *code) isPoll(n ast.Node, depth int) bool {
 	return !has(n, func(e *ast.UnaryExpr) bool { return e.Op == token.ARROW }) && !has(n, func(call *ast.CallExpr) bool {
 		if fn, ok := c.target(call); ok && depth < 2 {
-			return len(fn.body.List) != 1 || !is[*ast.ReturnStmt](fn.body.List[0]) || !c.isPoll(fn.body, depth+1)
+			return has(fn.body, mayWork) || !c.isPoll(fn.body, depth+1)
 		}
 		return !c.isConversion(call) && !pollingCall.MatchString(c.called(call))
 	})

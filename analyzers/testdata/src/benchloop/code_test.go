@@ -129,3 +129,16 @@ func helper(b *testing.B)                  { repeat(b.N) }
 func BenchmarkThroughHelpers(b *testing.B) { helper(b) }
 func BenchmarkSkipped(b *testing.B)        { b.Skip(); store(1) }
 func BenchmarkOwnMetric(b *testing.B)      { b.ReportMetric(float64(store(1)), "bytes") }
+
+func BenchmarkSortsAmongOtherWork(b *testing.B) {
+	data, refilled := rand.Perm(100), rand.Perm(100)
+	refill := func() { refilled[0] = 1000 }
+	for b.Loop() {
+		sort.Ints(data) // want "already sorted"
+		store(1)
+	}
+	for b.Loop() {
+		sort.Ints(refilled)
+		refill()
+	}
+}

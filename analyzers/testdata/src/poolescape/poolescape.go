@@ -116,3 +116,10 @@ func (c *counted) drop() {
 }
 
 func stillReferred(c *counted) int { c.drop(); return c.refs }
+
+func assertedAlias(w io.Writer) {
+	v := pool.Get()
+	data := v.([]byte)
+	pool.Put(v)
+	w.Write(data) // want "data is memory of v"
+}

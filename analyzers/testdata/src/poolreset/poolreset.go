@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"library"
 	"sync"
 )
 
@@ -148,3 +149,19 @@ func (s *server) sameForEveryUser() {
 	}
 	users.Put(u)
 }
+
+var typed library.Pool[*bytes.Buffer]
+
+func throughAGenericPool() {
+	b := typed.Get() // want "b is reset neither"
+	b.WriteString("x")
+	typed.Put(b)
+}
+
+var lent, lentClean sync.Pool
+
+func Acquire() *user  { return lent.Get().(*user) } // want "what Acquire hands out"
+func Release(u *user) { lent.Put(u) }
+
+func AcquireClean() *user  { return lentClean.Get().(*user) }
+func ReleaseClean(u *user) { u.Reset(); lentClean.Put(u) }

@@ -76,3 +76,8 @@ func takesItBack(w http.ResponseWriter, r *http.Request) {
 type call struct{ r *http.Request }
 
 func (c *call) Reset(_ http.ResponseWriter, r *http.Request) { c.r = r }
+
+func waitingDoesNotEmptyIt(w http.ResponseWriter, r *http.Request) {
+	last = r // want "request outlives"
+	<-r.Context().Done()
+}

@@ -220,3 +220,22 @@ func silenced(ch chan int) {
 		}
 	}
 }
+
+var open atomic.Int32
+
+func stillOpen() int32 {
+	if n := open.Load(); n > 0 {
+		return n
+	}
+	return 0
+}
+
+func pollsThroughAHelper(done chan int) {
+	for stillOpen() > 0 {
+		select { // want "spins"
+		case <-done:
+			return
+		default:
+		}
+	}
+}
