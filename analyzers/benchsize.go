@@ -20,19 +20,33 @@ func (b benchmark) checkSize() {
 			var wrong bool
 			switch {
 			case b.isSizedByN(arg) && b.sorted(call) != nil:
-				wrong = true
+				wrong = b.isTimed(call)
 			case inLoop >= 0:
 				wrong = b.growsInLoop(call, arg, loops[inLoop])
 			case b.isN(arg):
 				wrong = b.recurs(call) || !b.inTest(fn.Pos()) && !b.repeatsBy(call, arg) && b.isOnlyUse(cur)
 			case b.isSizedByN(arg):
-				wrong = !b.inTest(fn.Pos()) && len(loops) == 0 && !b.loopsAfter(call)
+				wrong = !b.inTest(fn.Pos()) && len(loops) == 0 && !b.loopsAfter(call) && b.isTimed(call)
 			}
 			if wrong {
 				b.reportf(call, "the input of %s grows with b.N, which testing raises until time is up, so the figure depends on how long it runs; use a fixed size inside for b.Loop()", types.ExprString(call.Fun))
 			}
 		}
 	}
+}
+
+// isTimed is false for set-up, and for work on a benchmark's own metrics.
+func (b benchmark) isTimed(n ast.Node) bool {
+	timed := true
+	for _, call := range each[*ast.CallExpr](b.fn.cursor) {
+		switch name, before := b.called(call), call.Pos() < n.Pos(); {
+		case name == "(*testing.B).ReportMetric", name == "(*testing.B).ResetTimer" && !before:
+			return false
+		case before && (name == "(*testing.B).StopTimer" || name == "(*testing.B).StartTimer"):
+			timed = name == "(*testing.B).StartTimer"
+		}
+	}
+	return timed
 }
 
 func isBookkeeping(path string) bool {

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -135,7 +136,8 @@ func (ch *localChannel) sendsMany() bool {
 
 // earlyExit is where the owner can stop receiving while a send is still to come.
 func (ch *localChannel) earlyExit() ast.Node {
-	if len(ch.receives) == 0 {
+	// A test sends under a condition to report a failure, and an atomic one lets a single sender through.
+	if conds := conditions(ch.senders[0].send); len(ch.receives) == 0 || len(conds) > 0 && ch.inTest(ch.v.Pos()) || slices.ContainsFunc(conds, ch.isAtomic) {
 		return nil
 	}
 	first, last := ch.receives[0], ch.receives[len(ch.receives)-1]
@@ -167,6 +169,10 @@ func (ch *localChannel) earlyExit() ast.Node {
 		}
 	}
 	return nil
+}
+
+func (c *code) isAtomic(cond ast.Node) bool {
+	return has(cond, func(call *ast.CallExpr) bool { return strings.Contains(c.called(call), "sync/atomic.") })
 }
 
 // endsWithProducer reports a return on a closed channel, on a case of its own,
@@ -237,8 +243,8 @@ func (ch *localChannel) otherWayOut(sel cursor) ast.Node {
 		if ch.mentions(clause, ch.v) || ch.givesUp(clause) || ch.comesFromSender(clause) {
 			continue
 		}
-		// A test may expect the wait to run out, or the send never to happen.
-		if ch.inTest(ch.v.Pos()) && (!slices.ContainsFunc(clause.Body, ch.exits) || len(conditions(ch.senders[0].send)) > 0) {
+		// A test may expect the wait to run out.
+		if ch.inTest(ch.v.Pos()) && !slices.ContainsFunc(clause.Body, ch.exits) {
 			continue
 		}
 		if !inLoop || slices.ContainsFunc(clause.Body, ch.exits) {

@@ -63,7 +63,22 @@ func (c *code) isCallers(e ast.Expr, shared *ast.FuncLit) bool {
 	if w, written := c.lastWrite(v, e.Pos()); written {
 		return w.value != nil && c.isCallers(w.value, shared)
 	}
-	return !within(v.Pos(), shared)
+	return !within(v.Pos(), shared) && !c.isAlwaysLongLived(v, shared)
+}
+
+// isAlwaysLongLived reports a parameter of an unexported function for which every caller gives a field or a global.
+func (c *code) isAlwaysLongLived(v *types.Var, shared *ast.FuncLit) bool {
+	fn, ok := around(c.cursorOf(shared))
+	if !ok || fn.name == "" || ast.IsExported(fn.name) {
+		return false
+	}
+	input := slices.Index(c.inputs(fn), v)
+	calls := slices.DeleteFunc(slices.Clone(c.callers[c.object(fn)]), func(call cursor) bool { return c.inTest(call.Node().Pos()) })
+	return input >= 0 && len(calls) > 0 && !slices.ContainsFunc(calls, func(call cursor) bool {
+		operands := c.operands(call.Node().(*ast.CallExpr))
+		given := c.named(operands[min(input, len(operands)-1)])
+		return given == nil || !given.IsField() && !isGlobal(given)
+	})
 }
 
 // canCancel reports a use of a context through which its end could fail the work.

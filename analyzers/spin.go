@@ -26,10 +26,19 @@ func checkSpin(c *checker) {
 		if label, ok := cur.Parent().Node().(*ast.LabeledStmt); ok {
 			idle.label = label.Label.Name
 		}
-		if end := idle.follow(loop.Body.List, false); (end == goesOn || end == repeats) && len(idle.polls) > 0 && !idle.makesRoom() {
+		if end := idle.follow(loop.Body.List, false); (end == goesOn || end == repeats) && len(idle.polls) > 0 && !idle.makesRoom() && !c.isTestHog(cur) {
 			c.report(idle.polls[0], "this loop spins while no case is ready, and takes a whole core, with runtime.Gosched too; remove the default so that the select blocks, and add a ticker case for what must be polled")
 		}
 	}
+}
+
+// isTestHog recognizes a goroutine with which a test keeps a core busy until told to stop.
+func (c *code) isTestHog(loop cursor) bool {
+	fn, _ := around(loop)
+	return c.inTest(loop.Node().Pos()) && fn.name == "" && is[*ast.GoStmt](fn.Parent().Parent().Node()) &&
+		!has(loop.Node(), func(clause *ast.CommClause) bool {
+			return clause.Comm != nil && (!is[*ast.ExprStmt](clause.Comm) || !slices.ContainsFunc(clause.Body, c.exits))
+		})
 }
 
 // An idlePath is what a loop does on a turn in which no channel is ready.

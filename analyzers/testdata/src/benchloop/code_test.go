@@ -142,3 +142,12 @@ func BenchmarkSortsAmongOtherWork(b *testing.B) {
 		refill()
 	}
 }
+
+func BenchmarkSortsOffTheClock(b *testing.B) {
+	samples := make([]int, b.N)
+	for i := range b.N {
+		samples[i] = store(i)
+	}
+	b.StopTimer()
+	sort.Ints(samples)
+}

@@ -3,6 +3,7 @@ package chanleak
 import (
 	"context"
 	"log"
+	"sync/atomic"
 	"time"
 )
 
@@ -10,7 +11,7 @@ func work() error { return nil }
 
 func timesOut(ctx context.Context) error {
 	ch := make(chan error)
-	go func() { ch <- work() }() // want "leaves first at line 17"
+	go func() { ch <- work() }() // want "leaves first at line 18"
 	select {
 	case err := <-ch:
 		return err
@@ -155,4 +156,17 @@ func callsItself() {
 	again = func() { ch <- work(); again() }
 	again()
 	<-ch
+}
+
+func onlyTheLastSends(n int32) {
+	var finished atomic.Int32
+	done := make(chan bool)
+	for range n {
+		go func() {
+			if finished.Add(1) == n {
+				done <- true
+			}
+		}()
+	}
+	<-done
 }

@@ -58,3 +58,9 @@ func (s *service) usesItsOwn(ctx context.Context) {
 	case <-ctx.Done():
 	}
 }
+
+func (s *service) load(ctx context.Context) {
+	group.Do("", func() (any, error) { return fetch(ctx) })
+}
+
+func (s *service) Refresh() { s.load(s.ctx) }
