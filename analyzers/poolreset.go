@@ -117,7 +117,7 @@ func (c resetChecker) checkUser(get ast.Expr, v *types.Var, fn function, putters
 			if s.field != nil {
 				name += "." + s.field.Name()
 			}
-			c.reportf(get, "%s is reset neither after Get nor before Put, so what line %d leaves in it reaches the pool's next user; reset it before Put", name, c.line(s.at.Pos()))
+			c.reportf(get, "%s is reset neither after Get nor before Put, so what line %d leaves in it reaches the pool's next user; reset it before Put, or use remedy/pool, which always does", name, c.line(s.at.Pos()))
 		}
 	}
 }
