@@ -32,8 +32,9 @@ func checkBenchLoop(c *checker) {
 		if b.isEntry() {
 			b.checkCounts()
 		}
-		b.checkSize()
-		for _, loop := range b.loops() {
+		loops := b.loops()
+		b.checkSize(loops)
+		for _, loop := range loops {
 			b.checkDiscards(loop, pure)
 			b.checkSorts(loop)
 		}

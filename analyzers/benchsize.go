@@ -8,8 +8,7 @@ import (
 )
 
 // checkSize reports work that grows with b.N by more than being repeated.
-func (b benchmark) checkSize() {
-	loops := b.loops()
+func (b benchmark) checkSize(loops []cursor) {
 	for cur, call := range each[*ast.CallExpr](b.fn.cursor) {
 		fn := b.callee(call)
 		if fn == nil || b.isTimerCall(call) || fn.Pkg() != nil && isBookkeeping(fn.Pkg().Path()) {

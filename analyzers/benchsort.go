@@ -18,9 +18,8 @@ var (
 // sorted is what a call sorts in place.
 func (c *code) sorted(call *ast.CallExpr) ast.Expr {
 	operands := c.operands(call)
-	results, _ := c.TypeOf(call).(*types.Tuple)
 	sig, _ := c.TypeOf(call.Fun).(*types.Signature)
-	if len(operands) == 0 || sig == nil || results.Len() > 0 || sig.Results().Len() > 0 ||
+	if len(operands) == 0 || sig == nil || sig.Results().Len() > 0 ||
 		!sortCall.MatchString(c.called(call)) && (!sortName.MatchString(calledName(call)) || !underlies[*types.Slice](c.TypeOf(operands[0]))) {
 		return nil
 	}
@@ -57,10 +56,13 @@ func (b benchmark) checkSorts(loop cursor) {
 			others = append(others, stmt)
 		}
 	}
-	if sort == nil || b.isNamed(onPurpose) || len(others) > 0 && b.mayRestore(others, b.sorted(sort)) {
+	if sort == nil || b.sortsOnPurpose() {
 		return
 	}
 	data := b.sorted(sort)
+	if len(others) > 0 && b.mayRestore(others, data) {
+		return
+	}
 	for v := b.base(data); v != nil && within(v.Pos(), loop.Node()) && b.valueOf(data) != data; v = b.base(data) {
 		w, _ := b.lastWrite(v, data.Pos())
 		if data = w.value; underlies[*types.Array](b.TypeOf(data)) {
@@ -99,14 +101,15 @@ func (b benchmark) mayRestore(stmts []ast.Stmt, data ast.Expr) bool {
 	})
 }
 
-// isNamed looks at the names of the benchmark and of those around it.
-func (b benchmark) isNamed(pattern *regexp.Regexp) bool {
+// sortsOnPurpose goes by the names of the benchmark and of those around it.
+func (b benchmark) sortsOnPurpose() bool {
+	says := func(name string) bool { return onPurpose.MatchString(strings.ReplaceAll(name, "unsorted", "")) }
 	for at := range b.fn.Enclosing() {
 		switch n := at.Node().(type) {
 		case *ast.FuncDecl:
-			return pattern.MatchString(strings.ReplaceAll(strings.ToLower(n.Name.Name), "unsorted", ""))
+			return says(strings.ToLower(n.Name.Name))
 		case *ast.CallExpr:
-			if b.called(n) == "(*testing.B).Run" && pattern.MatchString(strings.ReplaceAll(types.ExprString(n.Args[0]), "unsorted", "")) {
+			if b.called(n) == "(*testing.B).Run" && says(types.ExprString(n.Args[0])) {
 				return true
 			}
 		}

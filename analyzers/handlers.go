@@ -9,8 +9,8 @@ import (
 
 // serving returns a function's response writer and request, if it takes both.
 func (c *code) serving(fn function) (vars []*types.Var) {
+	params := slices.Collect(c.signature(fn).Params().Variables())
 	for _, kind := range []string{writerType, requestType} {
-		params := slices.Collect(c.signature(fn).Params().Variables())
 		i := slices.IndexFunc(params, func(v *types.Var) bool { return typeName(v.Type()) == kind })
 		if i < 0 {
 			return nil

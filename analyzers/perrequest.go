@@ -25,9 +25,10 @@ var connectionPools = []struct {
 }
 
 func checkPerRequest(c *checker) {
+	seen := map[ast.Node]bool{}
 	for fn := range functions(c.root) {
 		if c.handlesRequests(fn) && !c.inTest(fn.body.Pos()) {
-			c.reportBuilds(fn, map[ast.Node]bool{})
+			c.reportBuilds(fn, seen)
 		}
 	}
 }

@@ -73,7 +73,10 @@ func (c *checker) findReleasers() (found bool) {
 		fn := functionAt(decl)
 		for cur, call := range each[*ast.CallExpr](decl) {
 			v := c.released(call)
-			if input := slices.Index(c.inputs(fn), v); v != nil && input >= 0 && fn.owns(cur) && c.isSure(cur, v) && c.keepsValue(v, call) {
+			if v == nil {
+				continue
+			}
+			if input := slices.Index(c.inputs(fn), v); input >= 0 && fn.owns(cur) && c.isSure(cur, v) && c.keepsValue(v, call) {
 				c.pass.ExportObjectFact(obj, &putsBack{input})
 				found = true
 				break

@@ -54,15 +54,14 @@ func checkPoolRef(c *checker) {
 			}
 		}
 		if len(paths) > 0 {
-			list := strings.Join(paths, ", ")
-			c.report(put, fmt.Sprintf("this goes back to the pool still holding %s, which keeps a finished request's memory alive and within the next user's reach; set it to nil before Put", list),
-				c.clearBefore(cur, list, len(paths))...)
+			c.report(put, fmt.Sprintf("this goes back to the pool still holding %s, which keeps a finished request's memory alive and within the next user's reach; set it to nil before Put", strings.Join(paths, ", ")),
+				c.clearBefore(cur, paths)...)
 		}
 	}
 }
 
 // clearBefore is safe if the only function that takes from the pool gives the fields their values.
-func (c *checker) clearBefore(cur cursor, list string, count int) []analysis.SuggestedFix {
+func (c *checker) clearBefore(cur cursor, paths []string) []analysis.SuggestedFix {
 	put := cur.Node().(*ast.CallExpr)
 	pool, v := c.poolOf(put), c.variable(put.Args[0])
 	fn, _ := around(cur)
@@ -73,13 +72,13 @@ func (c *checker) clearBefore(cur cursor, list string, count int) []analysis.Sug
 	if !ok || last.X != put || has(fn.body, func(n ast.Stmt) bool { return is[*ast.GoStmt](n) || is[*ast.DeferStmt](n) }) {
 		return nil
 	}
-	for path := range strings.SplitSeq(list, ", ") {
+	for _, path := range paths {
 		if !c.isSetBeforeUse(fn, v, path) {
 			return nil
 		}
 	}
 	indent := strings.Repeat("\t", c.fset.Position(put.Pos()).Column-1)
-	return c.fix("Clear it before Put", insert(put.Pos(), list+" = nil"+strings.Repeat(", nil", count-1)+"\n"+indent))
+	return c.fix("Clear it before Put", insert(put.Pos(), strings.Join(paths, ", ")+" = nil"+strings.Repeat(", nil", len(paths)-1)+"\n"+indent))
 }
 
 func (c *code) isSetBeforeUse(fn function, v *types.Var, path string) bool {

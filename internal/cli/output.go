@@ -14,8 +14,8 @@ import (
 )
 
 // outputFlags adds the flags of every command that measures.
-func outputFlags(cmd *cobra.Command, more ...render.Format) *render.Options {
-	opts := formatFlag(cmd, more...)
+func outputFlags(cmd *cobra.Command) *render.Options {
+	opts := formatFlag(cmd)
 	cmd.Flags().BoolVarP(&opts.All, "all", "a", false, "show every benchmark and unit, unchanged ones too")
 	return opts
 }

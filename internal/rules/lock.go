@@ -61,14 +61,13 @@ func findHotLocks(c Case) []Finding {
 			f.Evidence += " " + held
 			f.Remedy += " If the lock only keeps a value from being loaded twice, use sync.OnceValues, or by key, " + remedies + "cache."
 		}
-		if !site.Heaviest.Has("sync.(*RWMutex)") && site.through() != "" {
-			f.Remedy = "The lock is inside the library: give each goroutine its own instance, or make fewer and larger calls."
-		}
 		switch {
 		case site.Heaviest.Has("golang.org/x/sync/singleflight."):
 			f.Remedy = "A singleflight.Group has one lock for all keys: use several groups, or " + remedies + "flight."
 		case site.Heaviest.Has("github.com/sony/gobreaker"):
 			f.Remedy = "This breaker takes one lock twice for each call: use one for each backend, or " + remedies + "breaker."
+		case !site.Heaviest.Has("sync.(*RWMutex)") && site.through() != "":
+			f.Remedy = "The lock is inside the library: give each goroutine its own instance, or make fewer and larger calls."
 		}
 		found = append(found, f)
 	}

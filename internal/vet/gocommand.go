@@ -116,7 +116,7 @@ const maxTraceback = 2000
 func noteBroken(res *result.Vet, loaded []goPackage, output string) {
 	output = chatter.ReplaceAllString(output, "$2")
 	texts := packageHeading.Split(output, -1)
-	var broken []string
+	var broken, blocking []string
 	for i, heading := range packageHeading.FindAllStringSubmatch(output, -1) {
 		if !slices.Contains(broken, heading[1]) {
 			what, text := "does not compile", texts[i+1]
@@ -126,17 +126,14 @@ func noteBroken(res *result.Vet, loaded []goPackage, output string) {
 			fail(res, heading[1], what, text)
 		}
 		broken = append(broken, heading[1])
+		// What is wrong only in a package's tests does not stop those that import it.
+		if firstError, _, _ := strings.Cut(texts[i+1], "\n"); heading[0] == "# "+heading[1]+"\n" && !strings.Contains(firstError, "_test.go:") {
+			blocking = append(blocking, heading[1])
+		}
 	}
 	if other := strings.TrimSpace(texts[0]); other != "" || len(broken) == 0 {
 		fail(res, "", "go vet could not check everything", other)
 	}
-	// What is wrong only in a package's tests does not stop those that import it.
-	blocking := slices.DeleteFunc(slices.Clone(broken), func(path string) bool {
-		return !slices.ContainsFunc(packageHeading.FindAllStringIndex(output, -1), func(at []int) bool {
-			firstError, _, _ := strings.Cut(output[at[1]:], "\n")
-			return output[at[0]:at[1]] == "# "+path+"\n" && !strings.Contains(firstError, "_test.go:")
-		})
-	})
 	for _, pkg := range loaded {
 		needs := slices.Concat(pkg.Deps, pkg.TestImports, pkg.XTestImports)
 		if i := slices.IndexFunc(needs, func(path string) bool { return slices.Contains(blocking, path) }); i >= 0 && !slices.Contains(broken, pkg.ImportPath) {

@@ -19,8 +19,8 @@ func pause(times int) {
 	}
 }
 
-// lockSlowly leaves the holder of a contended lock alone for a while. Taking
-// turns for each item would be several times slower.
+// lockSlowly leaves the holder of a contended lock alone for a while, so that
+// its cache line does not change cores for each item.
 func (e *end) lockSlowly() {
 	for i := 0; i < lockTries && e.spins; i++ {
 		if pause(lockPauses); e.mu.TryLock() {
