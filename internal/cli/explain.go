@@ -59,7 +59,8 @@ func (a *app) explainCommand() *cobra.Command {
 			opts.Warnings = []string{"-count and -benchtime have no effect: --duration sets the length of the profile"}
 		}
 		bar := newProgress()
-		opts.Progress = bar.update
+		// A page draws its flame graphs from the run's folder.
+		opts.Progress, opts.Keep = bar.update, output.Format == render.HTML
 		res, err := explain.Run(cmd.Context(), opts)
 		if bar.clear(); res == nil {
 			return err
@@ -78,7 +79,5 @@ func (a *app) locate(flags *pflag.FlagSet, opts *suite.Options, args []string) (
 }
 
 func (a *app) showExplain(res *result.Explain, opts render.Options) error {
-	a.outcome = res.Outcome()
-	printProblems(res.Header, opts.Format)
-	return render.Explain(os.Stdout, res, opts)
+	return present(a, res, res.Header, opts, render.Explain)
 }

@@ -103,9 +103,7 @@ func requestFlags(flags *pflag.FlagSet, opts *load.Options) {
 }
 
 func (a *app) showLoad(res *result.Load, opts render.Options) error {
-	a.outcome = res.Outcome()
-	printProblems(res.Header, opts.Format)
-	return render.Load(os.Stdout, res, opts)
+	return present(a, res, res.Header, opts, render.Load)
 }
 
 // parseAmount takes wrk's suffixes, as in 2k.

@@ -1,14 +1,19 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/contend/contend/internal/attach"
 	"github.com/contend/contend/internal/render"
 	"github.com/contend/contend/internal/result"
 )
@@ -44,11 +49,36 @@ func formatFlag(cmd *cobra.Command, more ...render.Format) *render.Options {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
 
-// show prints a comparison and takes its outcome as the command's.
 func (a *app) show(res *result.Compare, opts render.Options) error {
+	return present(a, res, res.Header, opts, render.Compare)
+}
+
+// present prints a result, and takes its outcome as the command's.
+func present[R interface{ Outcome() result.Outcome }](a *app, res R, h result.Header, opts render.Options, write func(io.Writer, R, render.Options) error) error {
 	a.outcome = res.Outcome()
-	printProblems(res.Header, opts.Format)
-	return render.Compare(os.Stdout, res, opts)
+	if opts.Format == render.HTML && h.Folder != "" {
+		opts.Attached = attach.Read(h.Folder)
+	}
+	h.Warnings = slices.Concat(h.Warnings, opts.Attached.Missing)
+	printProblems(h, opts.Format)
+	damage := errors.Join(opts.Attached.Damage...)
+	if opts.Format != render.HTML || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return errors.Join(write(os.Stdout, res, opts), damage)
+	}
+	// Nobody reads HTML on a terminal.
+	file, err := os.CreateTemp("", "contend-*.html")
+	if err == nil {
+		err = errors.Join(write(file, res, opts), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("%w; send the page to a file instead, with '> report.html'", err)
+	}
+	fmt.Printf("The page is at %s\nTo choose its place, add '> report.html'.\n", fileURL(file.Name()))
+	return damage
+}
+
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
 // printProblems puts warnings on standard error, and failures too unless the

@@ -12,7 +12,7 @@ func (a *app) reportCommand() *cobra.Command {
 		Short: "Print a saved run again, the latest by default",
 		Long: `Report prints a saved run in any format, without measuring again.
 It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short.`,
-		Example: "  contend report --all\n  contend report ./run --format markdown",
+		Example: "  contend report --all\n  contend report ./run --format markdown\n  contend report --format html > report.html",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	output := outputFlags(cmd)

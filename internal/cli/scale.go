@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"os"
 	"strconv"
 	"strings"
 
@@ -75,9 +74,7 @@ func (a *app) scaleCommand() *cobra.Command {
 }
 
 func (a *app) showScale(res *result.Scale, opts render.Options) error {
-	a.outcome = res.Outcome()
-	printProblems(res.Header, opts.Format)
-	return render.Scale(os.Stdout, res, opts)
+	return present(a, res, res.Header, opts, render.Scale)
 }
 
 // parseEfficiency takes 70%, 70 and 0.7 alike.

@@ -58,9 +58,7 @@ func (a *app) statCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		a.outcome = res.Outcome()
-		printProblems(res.Header, output.Format)
-		return render.Stat(os.Stdout, res, *output)
+		return present(a, res, res.Header, *output, render.Stat)
 	}
 	return cmd
 }

@@ -67,14 +67,13 @@ func (a *app) vetCommand() *cobra.Command {
 		if res == nil {
 			return err
 		}
-		a.outcome = res.Outcome()
 		if opts.Diff && output.Format == render.Text {
+			a.outcome = res.Outcome()
 			// Standard output is for patch to read.
 			_, writeErr := os.Stdout.WriteString(res.Diff)
 			return errors.Join(err, writeErr, render.Vet(os.Stderr, res, render.Options{}))
 		}
-		printProblems(res.Header, output.Format)
-		return errors.Join(err, render.Vet(os.Stdout, res, *output))
+		return errors.Join(err, present(a, res, res.Header, *output, render.Vet))
 	}
 	return cmd
 }

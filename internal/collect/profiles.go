@@ -30,8 +30,9 @@ func (s *session) load(name string) (*profile.Profile, error) {
 }
 
 // keep saves a profile with the paths of the user's own files, for go tool pprof to find.
-func (s *session) keep(p *profile.Profile, name string) error {
+func (s *session) keep(p *profile.Profile, name string, ops float64) error {
 	p = p.Copy()
+	evidence.NoteOps(p, ops)
 	for _, f := range p.Function {
 		f.Filename = s.Target.Tree().Workspace.AsUserSees(f.Filename)
 	}
@@ -52,7 +53,7 @@ func (s *session) addProfile(name string, w evidence.Window) error {
 	if _, err := s.AddProfile(p, s.scope, w); err != nil {
 		return err
 	}
-	return s.keep(p, name)
+	return s.keep(p, name, w.Ops)
 }
 
 // addCensus saves the goroutines of the longest run.
@@ -68,7 +69,7 @@ func (s *session) addCensus(report agent.ContendReport) error {
 	if _, err := s.AddProfile(p, s.scope, evidence.Window{Ops: float64(report.Ops)}); err != nil || !longest {
 		return err
 	}
-	return s.keep(p, agent.ContendGoroutinesFile)
+	return s.keep(p, agent.ContendGoroutinesFile, 0)
 }
 
 // readCPU joins the parts of a CPU profile, and returns each sample's address too.
@@ -109,7 +110,7 @@ func (s *session) readCPU(report agent.ContendReport, saveAs string) (*evidence.
 	if saveAs == "" {
 		return cpu, leaves, nil
 	}
-	return cpu, leaves, s.keep(p, saveAs)
+	return cpu, leaves, s.keep(p, saveAs, cpu.Ops)
 }
 
 func histogram(counts map[time.Duration]float64) (h evidence.Histogram) {

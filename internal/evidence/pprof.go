@@ -96,12 +96,7 @@ func (ev *Evidence) AddProfile(p *profile.Profile, sc Scope, window Window) (Kin
 	if window.Wall == 0 {
 		window.Wall = time.Duration(max(p.DurationNanos, 0))
 	}
-	var samples []Sample
-	for _, s := range p.Sample {
-		if stack := sc.Stack(s.Location); s.Value[value] > 0 && len(stack) > 0 && !stack.Instrument() {
-			samples = append(samples, Sample{Stack: stack, Count: float64(s.Value[count]), Value: float64(s.Value[value])})
-		}
-	}
+	samples := sc.samples(p, count, value)
 	switch kind {
 	case CPUProfile:
 		ev.CPU = ev.CPU.with(window, samples)
@@ -119,6 +114,16 @@ func (ev *Evidence) AddProfile(p *profile.Profile, sc Scope, window Window) (Kin
 		ev.Censuses = append(ev.Censuses, census)
 	}
 	return kind, nil
+}
+
+// samples reads two columns of a profile, and leaves out the work of measuring.
+func (sc Scope) samples(p *profile.Profile, count, value int) (samples []Sample) {
+	for _, s := range p.Sample {
+		if stack := sc.Stack(s.Location); s.Value[value] > 0 && len(stack) > 0 && !stack.Instrument() {
+			samples = append(samples, Sample{Stack: stack, Count: float64(s.Value[count]), Value: float64(s.Value[value])})
+		}
+	}
+	return samples
 }
 
 // with takes a second profile of one kind for more of the same run.

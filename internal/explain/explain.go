@@ -34,6 +34,8 @@ type Options struct {
 	Duration time.Duration // of the CPU profile; the default if zero
 	Total    time.Duration
 	Header   http.Header
+	// Keep saves a run of files even without Out.
+	Keep     bool
 	Warnings []string
 	Progress func(result.Event)
 }

@@ -80,11 +80,16 @@ func (j *job) files(ctx context.Context) error {
 	if len(inputs) > 0 {
 		j.add(diagnose(ev, j.Dir, inputs, fileAdvice))
 	}
-	if j.Out == "" {
+	if j.Out == "" && !j.Keep {
 		return nil
 	}
-	_, err := j.log.Folder()
-	return err
+	folder, err := j.log.Folder()
+	if err != nil || len(inputs) == 0 {
+		return err
+	}
+	profiles := runstore.ProfilesFolder(result.ID{})
+	j.res.Subjects[0].Profiles = profiles
+	return ev.Save(filepath.Join(folder.Dir, profiles))
 }
 
 func readFile(ctx context.Context, ev *evidence.Evidence, name string) (evidence.Kind, string, error) {

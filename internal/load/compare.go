@@ -122,7 +122,7 @@ func (j *job) saveSlices(_ *sampler.Trial, batch sampler.Batch) {
 	folder, err := j.log.Folder()
 	for _, pair := range batch.Pairs {
 		for side, file := range []string{runstore.OldFile, runstore.NewFile} {
-			err = cmp.Or(err, folder.Append(file, []byte(pair[side].Line("BenchmarkLoad", 1))))
+			err = cmp.Or(err, folder.Append(file, []byte(pair[side].Line(runstore.LoadBenchmark, 1))))
 		}
 	}
 	if err != nil {

@@ -8,10 +8,12 @@ import (
 
 // Line makes text safe to print on one line of a terminal: control characters,
 // which could move the cursor or reorder the line, are spelled out.
-func Line(text string) string {
+func Line(text string) string { return spellOut(text, "") }
+
+func spellOut(text, except string) string {
 	var out strings.Builder
 	for _, r := range strings.ToValidUTF8(text, "\uFFFD") {
-		if unicode.IsGraphic(r) {
+		if unicode.IsGraphic(r) || strings.ContainsRune(except, r) {
 			out.WriteRune(r)
 		} else {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))

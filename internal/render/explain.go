@@ -21,7 +21,7 @@ const maxOverviews = 2
 
 // Explain writes the result of explain.
 func Explain(w io.Writer, res *result.Explain, opts Options) error {
-	return writers[*result.Explain]{explainText, explainMarkdown, findingsCSV}.write(w, res, opts)
+	return writers[*result.Explain]{explainText, explainMarkdown, findingsCSV, explainHTML}.write(w, res, opts)
 }
 
 func explainText(res *result.Explain, opts Options) string {
@@ -179,9 +179,13 @@ var installedIn = regexp.MustCompile(`^/.*/(go/src|pkg/mod)/`)
 
 func siteLines(parts []result.Part) (lines []string) {
 	for _, p := range parts {
-		lines = append(lines, fmt.Sprintf("%4s  %s  %s:%d", share(p.Share), evidence.ShortName(p.Name), installedIn.ReplaceAllString(p.File, ""), p.Line))
+		lines = append(lines, fmt.Sprintf("%4s  %s  %s", share(p.Share), evidence.ShortName(p.Name), sitePlace(p)))
 	}
 	return lines
+}
+
+func sitePlace(p result.Part) string {
+	return fmt.Sprintf("%s:%d", installedIn.ReplaceAllString(p.File, ""), p.Line)
 }
 
 func collectorText(c *result.Collector) string {

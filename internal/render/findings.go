@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -81,17 +82,25 @@ func (c cause) facts() []string {
 	return facts
 }
 
-// listing is the source, without the indentation that all its lines share.
-func (c cause) listing() (lines []string) {
-	const widest = 110
-	margin := widest
+// dedented is the source, without the indentation that all its lines share.
+func (c cause) dedented() []result.SourceLine {
+	margin := math.MaxInt
 	for _, l := range c.Source {
 		if strings.TrimSpace(l.Text) != "" {
 			margin = min(margin, len(l.Text)-len(strings.TrimLeft(l.Text, "\t")))
 		}
 	}
-	for _, l := range c.Source {
-		text := []rune(strings.ReplaceAll(l.Text[min(margin, len(l.Text)):], "\t", "    "))
+	lines := slices.Clone(c.Source)
+	for i, l := range lines {
+		lines[i].Text = strings.ReplaceAll(l.Text[min(margin, len(l.Text)):], "\t", "    ")
+	}
+	return lines
+}
+
+func (c cause) listing() (lines []string) {
+	const widest = 110
+	for _, l := range c.dedented() {
+		text := []rune(l.Text)
 		if len(text) > widest {
 			text = append(text[:widest], '…')
 		}

@@ -20,7 +20,7 @@ type section struct {
 
 // Load writes the result of load.
 func Load(w io.Writer, res *result.Load, opts Options) error {
-	return writers[*result.Load]{loadText, loadMarkdown, loadCSV}.write(w, res, opts)
+	return writers[*result.Load]{loadText, loadMarkdown, loadCSV, loadHTML}.write(w, res, opts)
 }
 
 func loadText(res *result.Load, opts Options) string {
@@ -121,7 +121,7 @@ func stepCells(res *result.Load) [][]cell {
 		row := right(map[bool]string{true: rate(s.Rate)}[s.Rate > 0], strconv.Itoa(s.Connections), whole(s.Requests), whole(s.Requests-s.OK), rate(s.Throughput), "",
 			ms(s.Latency.P50), ms(s.Latency.P90), ms(s.Latency.P99), ms(s.Latency.Max), "", "")
 		if len(steps) > 1 {
-			row[5], row[10] = cell{text: blocks(s.Throughput/most, 10)}, cell{text: blocks(s.Latency.P99/worst, 10)}
+			row[5], row[10] = cell{text: blocks(s.Throughput/most, 10), bar: true}, cell{text: blocks(s.Latency.P99/worst, 10), bar: true}
 		}
 		switch {
 		case s.Sustained != nil && *s.Sustained && res.Knee != nil && s.Rate == res.Knee.Rate && s.Latency == res.Knee.Latency:

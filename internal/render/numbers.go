@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -98,3 +99,19 @@ func Duration(d time.Duration) string {
 }
 
 func duration(seconds float64) string { return Duration(time.Duration(seconds * float64(time.Second))) }
+
+var needlessZeros = regexp.MustCompile(`(?:\.0+|(\.\d*[1-9])0+)(\D|$)`)
+
+// tickOf writes the round numbers of an axis without their trailing zeros.
+func tickOf(write func(float64) string) func(float64) string {
+	return func(value float64) string {
+		if value == 0 {
+			return "0"
+		}
+		return needlessZeros.ReplaceAllString(write(value), "$1$2")
+	}
+}
+
+func tickIn(unit string) func(float64) string {
+	return tickOf(func(value float64) string { return quantity(value, unit) })
+}

@@ -1,4 +1,4 @@
-// Package render writes a result as text, Markdown, JSON or CSV. Names and
+// Package render writes a result as text, Markdown, JSON, CSV or HTML. Names and
 // output come from users' code, so every format escapes them in its own way.
 package render
 
@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"github.com/contend/contend/internal/attach"
 	"github.com/contend/contend/internal/result"
 )
 
@@ -18,11 +19,12 @@ const (
 	Markdown Format = "markdown"
 	JSON     Format = "json"
 	CSV      Format = "csv"
+	HTML     Format = "html"
 	SARIF    Format = "sarif"
 )
 
 // Formats lists those that every result has.
-var Formats = []Format{Text, Markdown, JSON, CSV}
+var Formats = []Format{Text, Markdown, JSON, CSV, HTML}
 
 // Options say how to write.
 type Options struct {
@@ -30,12 +32,15 @@ type Options struct {
 	Color  bool
 	// All shows the rows that text and Markdown would fold away.
 	All bool
+	// Attached holds the samples and profiles that HTML draws, if there are any.
+	Attached attach.Set
 }
 
 // writers are the ways to write one kind of result.
 type writers[R any] struct {
 	text, markdown func(R, Options) string
 	csv            func(io.Writer, R) error
+	html           func(*sheet, R)
 }
 
 func (ws writers[R]) write(w io.Writer, res R, opts Options) (err error) {
@@ -44,6 +49,8 @@ func (ws writers[R]) write(w io.Writer, res R, opts Options) (err error) {
 		return writeJSON(w, res)
 	case CSV:
 		return ws.csv(w, res)
+	case HTML:
+		return writeHTML(w, res, opts, ws.html)
 	case Markdown:
 		_, err = io.WriteString(w, ws.markdown(res, opts))
 	default:
@@ -54,7 +61,7 @@ func (ws writers[R]) write(w io.Writer, res R, opts Options) (err error) {
 
 // Compare writes the result of compare or demo.
 func Compare(w io.Writer, res *result.Compare, opts Options) error {
-	return writers[*result.Compare]{compareText, compareMarkdown, compareCSV}.write(w, res, opts)
+	return writers[*result.Compare]{compareText, compareMarkdown, compareCSV, compareHTML}.write(w, res, opts)
 }
 
 func writeJSON[T any](w io.Writer, value T) error {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -71,9 +72,12 @@ func golden(t *testing.T, name, got string) {
 	}
 }
 
+// assets are the same in every page, and are tested in a browser.
+var assets = regexp.MustCompile(`(?s)<style>.*</style>|<script>.*</script>|sha256-[^ "]*`)
+
 func TestCompareInEachFormat(t *testing.T) {
 	for _, format := range render.Formats {
-		golden(t, "compare."+string(format), written(t, example(), render.Options{Format: format}))
+		golden(t, "compare."+string(format), assets.ReplaceAllString(written(t, example(), render.Options{Format: format}), "…"))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 // Scale writes the result of scale.
 func Scale(w io.Writer, res *result.Scale, opts Options) error {
-	return writers[*result.Scale]{scaleText, scaleMarkdown, scaleCSV}.write(w, res, opts)
+	return writers[*result.Scale]{scaleText, scaleMarkdown, scaleCSV, scaleHTML}.write(w, res, opts)
 }
 
 var shapeStyles = map[result.Shape]style{result.Scales: green, result.Sublinear: yellow, result.Flat: yellow, result.Slower: red}
@@ -115,7 +115,7 @@ func curveCells(c result.Curve) [][]cell {
 		rows = append(rows, []cell{
 			{text: p.Label, right: true}, {text: rate(p.Throughput), right: true},
 			{text: optional(p.High, func(high float64) string { return "±" + share(high/p.Throughput-1) })},
-			{text: bar(p, most)}, {text: quantity(1e9/p.Throughput, result.UnitTime), right: true}, {text: speedup, right: true},
+			{text: bar(p, most), bar: true}, {text: quantity(1e9/p.Throughput, result.UnitTime), right: true}, {text: speedup, right: true},
 			{text: optional(p.Efficiency, share), right: true},
 			{text: optional(p.CPUs, func(x float64) string { return strconv.FormatFloat(x, 'f', 1, 64) }), right: true},
 			{text: optional(p.Allocs, count), right: true}, {text: note, style: verdictStyles[p.Verdict]},

@@ -19,6 +19,8 @@ func Stat(w io.Writer, res *result.Stat, opts Options) (err error) {
 		return writeJSON(w, res)
 	case CSV:
 		return statCSV(w, res)
+	case HTML:
+		return writeHTML(w, res, opts, statHTML)
 	case Markdown:
 		_, err = io.WriteString(w, statMarkdown(newStatView(res, opts.All)))
 	default:
@@ -31,6 +33,7 @@ func Stat(w io.Writer, res *result.Stat, opts Options) (err error) {
 type statView struct {
 	*result.Stat
 	tables    []statTable
+	compared  []entry
 	remarks   []string
 	unmatched []string
 	summary   string
@@ -72,7 +75,7 @@ func newStatView(res *result.Stat, all bool) *statView {
 		}
 		v.tables = append(v.tables, table)
 	}
-	v.remarks = doubts(compared)
+	v.compared, v.remarks = compared, doubts(compared)
 
 	var unmatched []result.Unmeasured
 	for _, u := range res.Unmeasured {
@@ -151,7 +154,7 @@ func summaryCells(list []entry, means []result.Geomean) [][]cell {
 				interval = "[" + quantity(*s.Low, c.Unit) + ", " + quantity(*s.High, c.Unit) + "]"
 			}
 			rows = append(rows, []cell{
-				{text: e.label(c)}, {text: quantity(c.Old.Center, c.Unit), right: true}, {text: interval}, {text: strconv.Itoa(c.Old.N), right: true},
+				{text: e.label(c)}, {text: quantity(c.Old.Center, c.Unit), right: true}, {text: interval, of: &c}, {text: strconv.Itoa(c.Old.N), right: true},
 			})
 		}
 	}

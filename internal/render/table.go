@@ -13,6 +13,10 @@ type cell struct {
 	text  string
 	style style
 	right bool
+	// bar marks text that stands in for a plot.
+	bar bool
+	// of is the comparison whose plots belong to the row.
+	of *result.Comparison
 }
 
 // subRow starts the label of a row that belongs to the one above.
@@ -23,7 +27,7 @@ func headings(names ...string) []cell {
 	cells := make([]cell, len(names))
 	for i, name := range names {
 		text, right := strings.CutPrefix(name, ">")
-		cells[i] = cell{text, faint, right}
+		cells[i] = cell{text: text, style: faint, right: right}
 	}
 	return cells
 }
@@ -33,7 +37,7 @@ func (e entry) cells(c result.Comparison) []cell {
 		{text: e.label(c)},
 		{text: quantity(c.Old.Center, c.Unit), right: true},
 		{text: quantity(c.New.Center, c.Unit), right: true},
-		{text: change(c)},
+		{text: change(c), of: &c},
 		{text: verdict(c), style: verdictStyles[c.Verdict]},
 	}
 }

@@ -14,7 +14,7 @@ func Vet(w io.Writer, res *result.Vet, opts Options) error {
 	if opts.Format == SARIF {
 		return writeJSON(w, sarifOf(res))
 	}
-	return writers[*result.Vet]{vetText, vetMarkdown, vetCSV}.write(w, res, opts)
+	return writers[*result.Vet]{vetText, vetMarkdown, vetCSV, vetHTML}.write(w, res, opts)
 }
 
 func vetText(res *result.Vet, opts Options) string {

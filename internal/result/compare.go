@@ -47,6 +47,9 @@ type Summary struct {
 	// Low and High bound the center, where it was estimated on its own.
 	Low  *float64 `json:"low,omitempty"`
 	High *float64 `json:"high,omitempty"`
+
+	// Samples are held only by a result that has no run folder to keep them in.
+	Samples []float64 `json:"-"`
 }
 
 // A Comparison judges one unit of one benchmark.

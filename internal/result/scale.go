@@ -44,17 +44,20 @@ type Curve struct {
 
 	FailsGate bool      `json:"fails_gate,omitempty"`
 	Findings  []Finding `json:"findings"`
+	// Profiled is the point at which the findings were looked for.
+	Profiled *Subject `json:"profiled,omitempty"`
 }
 
 // A Point is one setting of a curve. Throughput is in operations a second.
 type Point struct {
-	X          float64  `json:"x"`
-	Label      string   `json:"label"`
-	Procs      int      `json:"procs"`
-	N          int      `json:"n"` // independent samples
-	Throughput float64  `json:"throughput"`
-	Low        *float64 `json:"low"`
-	High       *float64 `json:"high"`
+	X          float64   `json:"x"`
+	Label      string    `json:"label"`
+	Procs      int       `json:"procs"`
+	N          int       `json:"n"` // independent samples
+	Throughput float64   `json:"throughput"`
+	Low        *float64  `json:"low"`
+	High       *float64  `json:"high"`
+	Samples    []float64 `json:"samples,omitempty"` // of the throughput
 
 	// Speedup is over the first point. Efficiency is that over the rise in X, for cores and workers.
 	Speedup        float64  `json:"speedup"`
@@ -75,6 +78,8 @@ type Fit struct {
 	Model string  `json:"model"` // linear, amdahl, usl, saturation or growth
 	Error float64 `json:"error,omitempty"`
 
+	// Base is the throughput that the law gives to one core or worker.
+	Base           float64   `json:"base,omitempty"`
 	Peak           *float64  `json:"peak"`
 	PeakLow        *float64  `json:"peak_low,omitempty"`
 	PeakHigh       *float64  `json:"peak_high,omitempty"`

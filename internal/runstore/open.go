@@ -64,11 +64,14 @@ func (r *Record) validate() error {
 	if r.Format < 1 || r.header() == nil {
 		return errors.New("it holds no result")
 	}
-	if r.Compare == nil {
-		return nil
+	var comparisons []result.Comparison
+	if r.Compare != nil {
+		comparisons = r.Compare.Comparisons
+	} else if r.Load != nil {
+		comparisons = r.Load.Comparisons
 	}
 	verdicts := []result.Verdict{result.Worse, result.Better, result.Same, result.Inconclusive}
-	for _, c := range r.Compare.Comparisons {
+	for _, c := range comparisons {
 		if c.Old == nil || c.New == nil || !slices.Contains(verdicts, c.Verdict) {
 			return fmt.Errorf("the comparison of %q is not whole", c.Benchmark)
 		}

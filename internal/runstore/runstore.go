@@ -32,6 +32,9 @@ const (
 	profilesDir = "profiles"
 )
 
+// LoadBenchmark names the slices of a comparison of services, in OldFile and NewFile.
+const LoadBenchmark = "BenchmarkLoad"
+
 // A Record is the content of run.json.
 type Record struct {
 	Format  int       `json:"format"`

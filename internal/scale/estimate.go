@@ -83,6 +83,7 @@ func (s *sweep) describe(p *point) result.Point {
 		X: p.x, Label: p.label, Procs: p.procs, N: len(p.nsPerOp), Oversubscribed: p.oversubscribed, CPUs: p.cpus,
 		Throughput: result.Tidy(math.Exp(own.Value)), Speedup: result.Tidy(math.Exp(gain.Value)),
 		Bytes: result.Number(stats.Median(p.bytes)), Allocs: result.Number(stats.Median(p.allocs)),
+		Samples: stats.Map(p.nsPerOp, func(ns float64) float64 { return result.Tidy(1e9 / ns) }),
 	}
 	if out.Low, out.High = interval(own); p != s.points[0] {
 		out.SpeedupLow, out.SpeedupHigh = interval(gain)

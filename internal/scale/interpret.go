@@ -37,7 +37,9 @@ func (s *session) interpret(ctx context.Context, sw *sweep) error {
 			s.log.Report("explaining "+sw.benchmark, 0)
 			var d explain.Diagnosis
 			d, err = subject(sw.worst()).Diagnose(ctx)
-			s.log.Warn(d.Warnings...)
+			if s.log.Warn(d.Warnings...); err == nil {
+				c.Profiled = &d.Subject
+			}
 			if c.Findings = s.log.Findings(d.Findings); err == nil && len(d.Findings) == 0 {
 				c.Reading += " No known cause stands out at " + sw.at(sw.worst()) + "."
 			}

@@ -93,7 +93,7 @@ func (s *sweep) readWorkers(c *result.Curve, points []*point) {
 	span := func(r stats.Range) *result.Interval {
 		return &result.Interval{Value: result.Tidy(r.Value), Low: result.Tidy(r.Low), High: result.Tidy(r.High)}
 	}
-	c.Fit = &result.Fit{Model: string(fit.Law), Error: result.Tidy(fit.Error), Contention: span(fit.Contention), Coherence: span(fit.Coherence)}
+	c.Fit = &result.Fit{Model: string(fit.Law), Error: result.Tidy(fit.Error), Base: result.Tidy(fit.Unit), Contention: span(fit.Contention), Coherence: span(fit.Coherence)}
 	if fit.Peak.Value <= maxReach*points[len(points)-1].x {
 		c.Fit.Peak, c.Fit.PeakLow, c.Fit.PeakHigh = result.Number(fit.Peak.Value), result.Number(fit.Peak.Low), result.Number(fit.Peak.High)
 		c.Fit.PeakThroughput = result.Number(fit.At(fit.Peak.Value))

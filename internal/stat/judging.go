@@ -172,7 +172,7 @@ func (j *judging) assumption(unit string) benchmath.Assumption {
 func (j *judging) sampleOf(readings []float64, unit string) (sample *benchmath.Sample, summary *result.Summary, varies bool) {
 	sample = benchmath.NewSample(slices.Clone(readings), &benchmath.Thresholds{CompareAlpha: j.Alpha})
 	s := j.assumption(unit).Summary(sample, j.Confidence)
-	summary = &result.Summary{Center: result.Tidy(s.Center), N: len(readings), Low: result.Number(s.Lo), High: result.Number(s.Hi)}
+	summary = &result.Summary{Center: result.Tidy(s.Center), N: len(readings), Low: result.Number(s.Lo), High: result.Number(s.Hi), Samples: sample.Values}
 	return sample, summary, sample.Values[0] != sample.Values[len(readings)-1]
 }
 

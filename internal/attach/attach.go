@@ -1,0 +1,136 @@
+// Package attach reads what a run's folder holds beyond its result: the
+// samples and the profiles that a page draws.
+package attach
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/contend/contend/internal/evidence"
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/runstore"
+)
+
+// A Set is the attachments of a result. Its zero value has none.
+type Set struct {
+	// Record tells how and where the run was made.
+	Record  *runstore.Record
+	Samples map[Measure]Pairs
+	// Profiles has those of each subject, and Sides those of a comparison's old and new side.
+	Profiles map[result.ID]Profiles
+	Sides    map[result.ID][2]Profiles
+
+	// Missing names what the run saved and the folder no longer holds.
+	Missing []string
+	// Damage names each file that cannot be used.
+	Damage []error
+}
+
+// Profiles are those of one subject.
+type Profiles map[evidence.Kind]*evidence.Profile
+
+type reader struct {
+	Set
+	dir   string
+	files fs.FS
+}
+
+// Read reads the run in a folder. What is wrong with it is listed in the set.
+func Read(dir string) Set {
+	r := &reader{dir: dir, files: os.DirFS(dir), Set: Set{
+		Samples: map[Measure]Pairs{}, Profiles: map[result.ID]Profiles{}, Sides: map[result.ID][2]Profiles{},
+	}}
+	record, err := runstore.Store{}.Open(dir)
+	if err != nil {
+		return Set{Damage: []error{err}}
+	}
+	switch r.Record = record; {
+	case record.Compare != nil:
+		r.samples(record.Compare.Comparisons, benchmarkName)
+		r.sides(record.Compare.Comparisons)
+	case record.Explain != nil:
+		for _, s := range record.Explain.Subjects {
+			r.subject(&s)
+		}
+	case record.Scale != nil:
+		for _, c := range record.Scale.Curves {
+			if c.Profiled == nil && len(c.Findings) > 0 { // as older runs have it
+				id := c.Findings[0].Subject()
+				c.Profiled = &result.Subject{ID: id, Profiles: runstore.ProfilesFolder(id)}
+			}
+			r.subject(c.Profiled)
+		}
+	case record.Load != nil:
+		r.samples(record.Load.Comparisons, func(result.ID) string { return runstore.LoadBenchmark })
+		r.subject(record.Load.Server)
+	}
+	return r.Set
+}
+
+func (r *reader) path(name string) string { return filepath.Join(r.dir, filepath.FromSlash(name)) }
+
+func (r *reader) damaged(name string, err error) {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	r.Damage = append(r.Damage, fmt.Errorf("%s is damaged: %w", r.path(name), err))
+}
+
+func (r *reader) subject(s *result.Subject) {
+	switch {
+	case s == nil || s.Profiles == "":
+	case !fs.ValidPath(s.Profiles):
+		r.damaged(runstore.RecordFile, fmt.Errorf("it puts profiles in %s, outside the run's folder", s.Profiles))
+	default:
+		r.Profiles[s.ID] = r.profiles(s.Profiles, len(s.Functions)+len(s.Memory) > 0)
+	}
+}
+
+func (r *reader) sides(comparisons []result.Comparison) {
+	for _, c := range comparisons {
+		if _, read := r.Sides[c.ID]; !read && c.Verdict == result.Worse {
+			folder, explained := runstore.ProfilesFolder(c.ID), len(c.Findings) > 0
+			r.Sides[c.ID] = [2]Profiles{r.profiles(path.Join(folder, "old"), explained), r.profiles(path.Join(folder, "new"), explained)}
+		}
+	}
+}
+
+// profiles takes what is there, since few subjects have every kind. expected
+// says that the result was drawn from some.
+func (r *reader) profiles(folder string, expected bool) Profiles {
+	found, damage := Profiles{}, len(r.Damage)
+	for _, kind := range evidence.SavedKinds {
+		name := path.Join(folder, kind.File())
+		data, err := fs.ReadFile(r.files, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		var p *evidence.Profile
+		if err == nil {
+			p, err = evidence.ReadSaved(data, kind)
+		}
+		if err != nil {
+			r.damaged(name, err)
+			continue
+		}
+		if kind == evidence.BlockProfile {
+			p.Samples = slices.DeleteFunc(p.Samples, isIdle)
+		}
+		found[kind] = p
+	}
+	if expected && len(found) == 0 && len(r.Damage) == damage {
+		r.Missing = append(r.Missing, r.path(folder)+" has lost its profiles, so they are not drawn")
+	}
+	return found
+}
+
+// isIdle is true of the test harness and the runtime, which wait all the time.
+func isIdle(s evidence.Sample) bool {
+	at := s.Stack.Caller()
+	return at < 0 || s.Stack[at].Origin == evidence.Harness
+}
