@@ -13,7 +13,7 @@ var floors = [][]string{
 	{"cmd/contend"},
 	{"internal/cli"},
 	{"internal/render", "internal/config"},
-	{"internal/demo"},
+	{"internal/demo", "internal/lab"},
 	{"internal/compare", "internal/load", "internal/scale", "internal/stat", "internal/vet"},
 	{"internal/explain", "internal/htmlpage"},
 	{"internal/corpus", "internal/rules", "internal/collect", "internal/suite", "internal/attach", "internal/flame"},
@@ -22,7 +22,7 @@ var floors = [][]string{
 	{"internal/judge", "internal/proc", "internal/probe/agent"},
 	{"internal", "internal/stats", "internal/result", "internal/benchname", "internal/chart"},
 	{"analyzers", "remedy/promstats", "remedy/pipeline", "remedy/cache", "remedy/cache/cacheredis", "remedy/breaker/breakerhttp", "remedy/breaker/breakergrpc"},
-	{"remedy/flight", "remedy/ring", "remedy/batch", "remedy/pool", "remedy/breaker"},
+	{"remedy", "remedy/flight", "remedy/ring", "remedy/batch", "remedy/pool", "remedy/breaker"},
 }
 
 func TestRemediesNeedOnlyTheStandardLibrary(t *testing.T) {

@@ -18,7 +18,7 @@ func outFlag(flags *pflag.FlagSet, to *runstore.Destination) {
 
 // destine says where a run is saved, and starts its record.
 func (a *app) destine(cmd *cobra.Command, to *runstore.Destination) (err error) {
-	to.Record = runstore.Record{Command: cmd.Name(), Version: version(), Args: a.args, Flags: map[string]string{}}
+	to.Record = runstore.Record{Command: strings.Fields(cmd.CommandPath())[1], Version: version(), Args: a.args, Flags: map[string]string{}}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		if _, repeated := f.Value.(pflag.SliceValue); !repeated && !f.Hidden && f.Name != "help" && f.Name != "seed" {
 			to.Record.Flags[f.Name] = f.Value.String()

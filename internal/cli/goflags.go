@@ -12,10 +12,12 @@ import (
 // follows -args is split off for the test binary.
 func adaptGoFlags(root *cobra.Command, args []string) (own, testArgs []string) {
 	cmd := root
-	if len(args) > 0 {
-		if sub, _, err := root.Find(args[:1]); err == nil {
-			cmd = sub
+	for _, word := range args {
+		at := slices.IndexFunc(cmd.Commands(), func(sub *cobra.Command) bool { return sub.Name() == word })
+		if at < 0 {
+			break
 		}
+		cmd = cmd.Commands()[at]
 	}
 	own = slices.Clone(args)
 	for i := 0; i < len(own) && own[i] != "--"; i++ {

@@ -33,6 +33,8 @@ It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short.`
 			return a.showScale(record.Scale, *output)
 		case record.Load != nil:
 			return a.showLoad(record.Load, *output)
+		case record.Lab != nil:
+			return a.showLab(record.Lab, *output)
 		}
 		if cmd.Flags().Changed("strict") {
 			record.Compare.Strict = *strict

@@ -70,9 +70,10 @@ func (p *planner) addBenchmark(programs [2]*testbin.Program, found [2]testbin.Fo
 		medians: map[bool][][2]sampler.Sample{},
 	}
 	b.trial = &sampler.Trial{
-		Subject: b,
-		Stage:   p.stage,
-		Rule:    func(unit string) judge.Rule { return p.Policy.Rule(b.Package, fresh.Name, unit) },
+		Subject:   b,
+		Stage:     p.stage,
+		MinBlocks: p.MinLayouts,
+		Rule:      func(unit string) judge.Rule { return p.Policy.Rule(b.Package, fresh.Name, unit) },
 	}
 	for side, f := range found {
 		b.names[side], b.targets[side] = f.Name, p.target(programs[side], procs)

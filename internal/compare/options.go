@@ -40,6 +40,7 @@ type Options struct {
 	Budget, Total time.Duration
 	Timeout       time.Duration // derived from Budget if zero
 	Slice         time.Duration
+	MinLayouts    int // sampled even after the verdict, while the budget lasts
 	Policy        judge.Policy
 	Seed          uint64
 

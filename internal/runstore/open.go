@@ -56,6 +56,8 @@ func (r *Record) header() *result.Header {
 		return &r.Scale.Header
 	case r.Load != nil:
 		return &r.Load.Header
+	case r.Lab != nil:
+		return &r.Lab.Header
 	}
 	return nil
 }

@@ -53,6 +53,7 @@ type Record struct {
 	Explain *result.Explain `json:"explain,omitempty"`
 	Scale   *result.Scale   `json:"scale,omitempty"`
 	Load    *result.Load    `json:"load,omitempty"`
+	Lab     *result.Lab     `json:"lab,omitempty"`
 }
 
 // Stamped completes a record, and takes the credentials out of it.

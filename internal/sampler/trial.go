@@ -24,6 +24,8 @@ type Trial struct {
 	PrefersTime bool
 	// Thorough goes on with the other units after one has failed the gate.
 	Thorough bool
+	// MinBlocks are taken even after the verdict, for a narrower interval.
+	MinBlocks int
 
 	// Spent is the running time so far. The caller may charge for First.
 	Spent time.Duration
@@ -188,6 +190,9 @@ func (t *Trial) assess() {
 		if t.need == judge.Nothing || u.Need == judge.UnroundedCount {
 			t.need = u.Need
 		}
+	}
+	if t.need == judge.Nothing && t.blocks[short] < t.MinBlocks {
+		t.need = judge.ShortBlock
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"runtime"
 )
 
-// usableCores respects affinity and cgroup limits, but not a GOMAXPROCS setting.
-func usableCores() int {
+// UsableCores respects affinity and cgroup limits, but not a GOMAXPROCS setting.
+func UsableCores() int {
 	runtime.SetDefaultGOMAXPROCS()
 	cores := runtime.GOMAXPROCS(0)
 	// The runtime never goes below two for a quota.

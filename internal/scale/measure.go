@@ -55,7 +55,7 @@ type session struct {
 }
 
 func (j *job) measure(ctx context.Context) error {
-	j.Cores = cmp.Or(j.Cores, len(j.Settings.Pin), usableCores())
+	j.Cores = cmp.Or(j.Cores, len(j.Settings.Pin), UsableCores())
 	ctx, cancel := context.WithTimeout(ctx, j.Total)
 	defer cancel()
 	opened, err := suite.Open(ctx, j.Store.Scratch(), j.Options.Options)

@@ -1,0 +1,166 @@
+package lab
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/sampler"
+)
+
+// A setup is something to measure. Equal setups are measured once.
+type setup interface {
+	measure(context.Context, *bench) (*measurement, error)
+}
+
+// A measurement is what a setup gave.
+type measurement struct {
+	comparisons []result.Comparison
+	levels      map[reading]estimate
+	curves      []result.Curve
+	findings    []result.Finding
+
+	run   string // where it is saved, within the lab's folder
+	doubt string // why its intervals cannot be trusted
+}
+
+// A reading names one side's own figure.
+type reading struct {
+	side    sampler.Side
+	subcase string // what follows the benchmark's name
+	unit    string
+}
+
+// An estimate is NaN wherever it is unknown.
+type estimate struct {
+	value, low, high float64
+	counted          bool
+	sides            []float64
+}
+
+var unknown = estimate{value: math.NaN(), low: math.NaN(), high: math.NaN()}
+
+func exactly(count float64) estimate {
+	return estimate{value: count, low: count, high: count, counted: true}
+}
+
+// under divides a number by the estimate.
+func (e estimate) under(x float64) estimate {
+	e.value, e.low, e.high, e.sides = x/e.value, x/e.high, x/e.low, slices.Clone(e.sides)
+	slices.Reverse(e.sides)
+	return e
+}
+
+func known(x *float64) float64 {
+	if x == nil {
+		return math.NaN()
+	}
+	return *x
+}
+
+func subcaseOf(benchmark string) string {
+	_, subcase, _ := strings.Cut(benchmark, "/")
+	return subcase
+}
+
+// ratio is the new side's reading over the old side's.
+func (m *measurement) ratio(subcase, unit string) estimate {
+	for _, c := range m.comparisons {
+		if c.Unit == unit && (subcase == "" || subcaseOf(c.Benchmark) == subcase) {
+			times := func(change *float64) float64 { return max(1+known(change), 0) }
+			return estimate{value: times(c.Change), low: times(c.Low), high: times(c.High), sides: []float64{c.New.Center, c.Old.Center}}
+		}
+	}
+	return unknown
+}
+
+func (m *measurement) level(r reading) estimate {
+	if e, ok := m.levels[r]; ok {
+		return e
+	}
+	return unknown
+}
+
+// A figure is one number that is read off a measurement.
+type figure struct {
+	name, unit, sidesUnit string
+	setup                 setup
+	subcase               string
+	read                  func(m *measurement, subcase string) estimate
+	cores                 int // without which it is left out
+
+	claimed, least, most *float64
+}
+
+// shown strips a benchmark's unit to what a reader needs: late-ns is in ns.
+func shown(unit string) string {
+	unit = unit[strings.LastIndex(unit, "-")+1:]
+	return strings.TrimSuffix(unit, "/op")
+}
+
+// ratio is the second side's reading over the first's.
+func ratio(name string, of setup, unit string) figure {
+	return figure{name: name, unit: result.UnitRatio, sidesUnit: shown(unit), setup: of, read: func(m *measurement, subcase string) estimate {
+		return m.ratio(subcase, unit)
+	}}
+}
+
+// inverse is the first side's reading over the second's.
+func inverse(name string, of setup, unit string) figure { return ratio(name, of, unit).under(1) }
+
+// level is one side's own reading.
+func level(name string, of setup, side sampler.Side, unit string) figure {
+	return figure{name: name, unit: shown(unit), setup: of, read: func(m *measurement, subcase string) estimate {
+		return m.level(reading{side, subcase, unit})
+	}}
+}
+
+// rate is one side's items a second.
+func rate(name string, of setup, side sampler.Side, itemsPerOp float64) figure {
+	f := level(name, of, side, result.UnitTime).under(1e9 * itemsPerOp)
+	f.unit = "/s"
+	return f
+}
+
+// speedup is a curve's throughput at x over that at its first point.
+func speedup(name string, of sweep, x float64) figure {
+	return figure{name: name, unit: result.UnitRatio, setup: of, read: func(m *measurement, subcase string) estimate {
+		for _, c := range m.curves {
+			for _, p := range c.Points {
+				if p.X == x && strings.HasPrefix(subcaseOf(c.Benchmark), subcase) {
+					return estimate{value: p.Speedup, low: known(p.SpeedupLow), high: known(p.SpeedupHigh)}
+				}
+			}
+		}
+		return unknown
+	}}
+}
+
+func (f figure) under(x float64) figure {
+	read := f.read
+	f.read = func(m *measurement, subcase string) estimate { return read(m, subcase).under(x) }
+	return f
+}
+
+func (f figure) in(subcase string) figure { f.subcase = subcase; return f }
+func (f figure) given(cores int) figure   { f.cores = cores; return f }
+
+// blank is the figure before it is measured.
+func (f figure) blank() result.Figure {
+	tidy := func(x *float64) *float64 { return result.Number(known(x)) }
+	return result.Figure{Name: f.name, Unit: f.unit, Claimed: tidy(f.claimed), AtLeast: tidy(f.least), AtMost: tidy(f.most)}
+}
+
+func (f figure) state(m *measurement) result.Figure {
+	e, stated := f.read(m, f.subcase), f.blank()
+	stated.Value, stated.Low, stated.High, stated.Counted = result.Number(e.value), result.Number(e.low), result.Number(e.high), e.counted
+	if e.sides != nil {
+		stated.Sides, stated.SidesUnit = e.sides, f.sidesUnit
+	}
+	if stated.Outcome = ruling(stated); stated.Outcome != "" && m.doubt != "" {
+		stated.Outcome = result.Unsettled
+	}
+	return stated
+}

@@ -1,0 +1,15 @@
+// Package remedy gathers small libraries that fix the faults that contend
+// finds. Each is a package below this one.
+package remedy
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:embed batch/*.go breaker/*.go flight/*.go pipeline/*.go pool/*.go ring/*.go
+var source embed.FS
+
+// Source returns the files of the libraries that need only the standard
+// library, so that 'contend lab' can build them without a network.
+func Source() fs.FS { return source }
