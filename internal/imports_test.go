@@ -10,7 +10,7 @@ const module = "github.com/contend/contend/"
 
 // floors go from the top down. A package may import only from lower floors.
 var floors = [][]string{
-	{"cmd/contend"},
+	{"cmd/contend", "internal/browsertest"},
 	{"internal/cli"},
 	{"internal/render", "internal/config"},
 	{"internal/demo", "internal/lab"},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"golang.org/x/perf/benchfmt"
 
@@ -26,16 +27,24 @@ type series struct{ pkg, name, unit string }
 
 func benchmarkName(id result.ID) string {
 	if id.Procs == 1 {
-		return "Benchmark" + id.Benchmark
+		return id.Benchmark
 	}
-	return fmt.Sprintf("Benchmark%s-%d", id.Benchmark, id.Procs)
+	return fmt.Sprintf("%s-%d", id.Benchmark, id.Procs)
+}
+
+// bare drops every prefix, since a result keeps that of a function named just Benchmark.
+func bare(name string) string {
+	for found := true; found; {
+		name, found = strings.CutPrefix(name, "Benchmark")
+	}
+	return name
 }
 
 func (r *reader) samples(comparisons []result.Comparison, nameOf func(result.ID) string) {
 	if len(comparisons) == 0 {
 		return
 	}
-	seriesOf := func(c result.Comparison) series { return series{c.Package, nameOf(c.ID), c.Unit} }
+	seriesOf := func(c result.Comparison) series { return series{c.Package, bare(nameOf(c.ID)), c.Unit} }
 	// "sha" at 2 procs and "sha-2" at 1 are written alike, and cannot be told apart.
 	claims := map[series]int{}
 	for _, c := range comparisons {
@@ -88,7 +97,7 @@ func (r *reader) readSamples(name string) (map[series][]float64, error) {
 			return nil, fmt.Errorf("line %d: %s", line.Line, line.Msg)
 		case *benchfmt.Result:
 			for _, v := range line.Values {
-				s := series{line.GetConfig("pkg"), "Benchmark" + line.Name.String(), cmp.Or(v.OrigUnit, v.Unit)}
+				s := series{line.GetConfig("pkg"), bare(line.Name.String()), cmp.Or(v.OrigUnit, v.Unit)}
 				if v.OrigUnit != "" {
 					v.Value = v.OrigValue
 				}

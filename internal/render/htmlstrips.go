@@ -46,7 +46,7 @@ func (s *sheet) newStrips(rows [][]cell) strips {
 		if c := comparisonIn(row); c != nil {
 			plots.ofSamples, plots.ofChange = true, plots.ofChange || c.New != nil
 			for _, x := range append(changesIn(s.pairsOf(c)), valueOf(c.Low), valueOf(c.Change), valueOf(c.High), -c.Threshold, c.Threshold) {
-				if !math.IsNaN(x) && !math.IsInf(x, 0) {
+				if !unplottable(x) {
 					low, high = min(low, x), max(high, x)
 				}
 			}
@@ -84,11 +84,13 @@ func (s *sheet) strips(p strips, c *result.Comparison) []htmlpage.Cell {
 			pairs[side] = summary.Samples
 		}
 	}
-	if len(pairs[0])+len(pairs[1]) > 0 {
-		cells[len(cells)-1].Plot = samplesChart(*c, pairs).Plot()
+	if all := slices.DeleteFunc(slices.Concat(pairs[0], pairs[1]), unplottable); len(all) > 0 {
+		cells[len(cells)-1].Plot = samplesChart(*c, pairs, all).Plot()
 	}
 	return cells
 }
+
+func unplottable(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 
 var acrossStrip = chart.Axis{Spacing: chart.Snug, Include: []float64{0, 1}}
 
@@ -126,8 +128,7 @@ func intervalChart(c result.Comparison, pairs attach.Pairs, span []float64) char
 	}
 }
 
-func samplesChart(c result.Comparison, pairs attach.Pairs) chart.Chart {
-	all := slices.Concat(pairs[0], pairs[1])
+func samplesChart(c result.Comparison, pairs attach.Pairs, all []float64) chart.Chart {
 	ends := []chart.Label{{At: slices.Min(all)}, {At: slices.Max(all)}}
 	for i, end := range ends {
 		ends[i].Text = quantity(end.At, c.Unit)
