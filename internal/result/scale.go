@@ -50,14 +50,13 @@ type Curve struct {
 
 // A Point is one setting of a curve. Throughput is in operations a second.
 type Point struct {
-	X          float64   `json:"x"`
-	Label      string    `json:"label"`
-	Procs      int       `json:"procs"`
-	N          int       `json:"n"` // independent samples
-	Throughput float64   `json:"throughput"`
-	Low        *float64  `json:"low"`
-	High       *float64  `json:"high"`
-	Samples    []float64 `json:"samples,omitempty"` // of the throughput
+	X          float64  `json:"x"`
+	Label      string   `json:"label"`
+	Procs      int      `json:"procs"`
+	N          int      `json:"n"` // independent samples
+	Throughput float64  `json:"throughput"`
+	Low        *float64 `json:"low"`
+	High       *float64 `json:"high"`
 
 	// Speedup is over the first point. Efficiency is that over the rise in X, for cores and workers.
 	Speedup        float64  `json:"speedup"`
@@ -71,6 +70,8 @@ type Point struct {
 	CPUs   *float64 `json:"cpus,omitempty"` // kept busy
 	Bytes  *float64 `json:"bytes_per_op,omitempty"`
 	Allocs *float64 `json:"allocs_per_op,omitempty"`
+
+	Samples []float64 `json:"samples,omitempty"` // of the throughput
 }
 
 // A Fit is a law that a curve follows. It has the fields of its model only.
