@@ -85,7 +85,7 @@ func TestEveryKindOfRun(t *testing.T) {
 
 // frame finds a function's box in the first flame graph.
 func frame(name string) string {
-	return fmt.Sprintf(`[...document.querySelector(".frames > svg").children].find((box) => box.lastChild.textContent === %q)`, name)
+	return fmt.Sprintf(`[...document.querySelector(".frames > svg").children].find((box) => box.firstChild.textContent.includes(%q))`, name+": ")
 }
 
 // width is the part of the graph's width that a frame takes on the screen.

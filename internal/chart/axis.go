@@ -25,7 +25,7 @@ const linearChange = 0.03
 
 // An Axis covers the values that are drawn on it, its ticks and Include.
 type Axis struct {
-	Title   string // only that of X is drawn
+	Title   string // that of Y is drawn only to say which axis is logarithmic
 	Spacing Spacing
 	Include []float64
 	// Ticks are chosen, and written by Format, unless they are given.

@@ -94,7 +94,7 @@ func (c Chart) Plot() *Plot {
 	f := frame{c.X.fit(xs), c.Y.fit(ys)}
 	plot := &Plot{Title: c.Title, XTitle: c.X.Title}
 	if c.Y.Spacing == Log {
-		plot.Title += logNote
+		plot.Title += map[bool]string{true: logNote, false: " (" + c.Y.Title + " on a log scale)"}[c.Y.Title == ""]
 	}
 	if c.X.Spacing == Log {
 		plot.XTitle += logNote

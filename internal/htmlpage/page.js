@@ -1,14 +1,27 @@
 "use strict";
 
-// A box narrower than this, in pixels, has no room for a name.
-const narrow = 24;
+// In pixels: a letter of a frame's name, and the room around the name.
+const letterWidth = 7;
+const padding = 6;
+
+// shortened fits a name into a box, first by dropping its package.
+function shortened(name, pixels) {
+  const room = Math.floor((pixels - padding) / letterWidth);
+  if (name.length <= room) return name;
+  const bare = name.slice(name.indexOf(".") + 1);
+  if (bare.length <= room) return bare;
+  return room < 4 ? "" : `${bare.slice(0, room - 1)}…`;
+}
 
 // readFrames rebuilds the tree from boxes that come in depth-first order.
 function readFrames(graph) {
   const callers = [];
   return Array.from(graph.children, (box) => {
     const number = (name) => parseFloat(box.getAttribute(name));
-    const frame = { box, left: number("x"), width: number("width"), top: number("y"), detail: box.firstChild.textContent, callees: [] };
+    const frame = {
+      box, left: number("x"), width: number("width"), top: number("y"),
+      name: box.lastChild.textContent, detail: box.firstChild.textContent, callees: [],
+    };
     while (callers.length > 0 && callers.at(-1).top >= frame.top) callers.pop();
     frame.caller = callers.at(-1);
     frame.caller?.callees.push(frame);
@@ -56,6 +69,7 @@ class Flame {
   draw() {
     const { zoomed } = this;
     const pixels = this.graph.getBoundingClientRect().width;
+    if (pixels === 0) return; // it is folded away
     for (const frame of this.frames) {
       const inside = within(frame, zoomed);
       const above = !inside && within(zoomed, frame);
@@ -64,7 +78,7 @@ class Flame {
       frame.box.setAttribute("width", `${100 * width}%`);
       frame.box.classList.toggle("above", above);
       frame.box.classList.toggle("away", !inside && !above);
-      frame.box.classList.toggle("narrow", width * pixels < narrow);
+      frame.box.lastChild.textContent = shortened(frame.name, width * pixels);
     }
   }
 
@@ -98,7 +112,7 @@ class Flame {
   }
 
   find(text) {
-    const matches = ({ box }) => text !== "" && box.lastChild.textContent.toLowerCase().includes(text.toLowerCase());
+    const matches = ({ name }) => text !== "" && name.toLowerCase().includes(text.toLowerCase());
     for (const frame of this.frames) frame.box.classList.toggle("found", matches(frame));
     const share = (frame) => matches(frame) ? frame.width : frame.callees.reduce((sum, callee) => sum + share(callee), 0);
     this.readout.textContent = text === "" ? "" : `The frames that match hold ${share(this.root).toFixed(1)}% of the graph.`;

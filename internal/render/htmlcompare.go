@@ -25,13 +25,13 @@ func compareHTML(s *sheet, res *result.Compare) {
 	for _, group := range groupBy(res.Planned, func(id result.ID) string { return id.Package }) {
 		body = append(body, htmlpage.Heading(group[0].Package), htmlpage.List(names(group)))
 	}
-	body = slices.Concat(body, guided(s.comparisonTables(shown), s.stripKey(res.Comparisons), len(all)), paragraphs(onsetLines(res.Onsets)), remarkBlocks(shown))
+	body = append(body, guided(s.comparisonTables(shown), s.stripKey(res.Comparisons), len(all))...)
 	if len(folded) > 0 {
 		body = append(body, htmlpage.Fold{
 			Title: "The others: " + strings.Join(tally(folded), ", "), Open: len(shown) == 0, Blocks: append(s.comparisonTables(folded), remarkBlocks(folded)...),
 		})
 	}
-	s.Add("Benchmarks", body...)
+	s.Add("Benchmarks", slices.Concat(body, paragraphs(onsetLines(res.Onsets)), remarkBlocks(shown))...)
 	s.Add("Causes", causeCards(found)...)
 	s.Add("Flame graphs", s.differentials(all)...)
 	s.addList("Not measured", unmeasuredLines(res.Unmeasured, true))
@@ -116,6 +116,6 @@ func remarkBlocks(all []entry) (out blockList) {
 	if len(out) == 0 {
 		return nil
 	}
-	const few = 6
+	const few = 3
 	return blockList{htmlpage.Fold{Title: "Notes, and how to measure again", Open: len(out) <= 2*few, Blocks: out}}
 }

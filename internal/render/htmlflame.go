@@ -42,7 +42,7 @@ var (
 	}
 	// shiftSwatches go from flame.GrewMuch down.
 	shiftSwatches = []htmlpage.Swatch{
-		{Color: "grew-much", Meaning: "doubled or new"}, {Color: "grew", Meaning: "grew"}, {Color: "steady", Meaning: "within the noise"},
+		{Color: "grew-much", Meaning: "doubled or new"}, {Color: "grew", Meaning: "grew"}, {Color: "steady", Meaning: "no clear change"},
 		{Color: "shrank", Meaning: "shrank"}, {Color: "shrank-much", Meaning: "halved or gone"},
 	}
 )

@@ -74,6 +74,7 @@ func stepPlots(res *result.Load) htmlpage.Plots {
 		stepSeries(steps, "p50", firstColor, throughput, func(s result.Step) float64 { return s.Latency.P50 }),
 		stepSeries(steps, "p99", secondColor, throughput, func(s result.Step) float64 { return s.Latency.P99 }),
 	)}
+	latency.Y.Title = "latency"
 	asked := func(s result.Step) float64 { return cmp.Or(s.Rate, float64(s.Connections)) }
 	served := chart.Chart{
 		Title: "Successes a second, against load", Y: okAxis, Series: stepSeries(steps, "measured", firstColor, asked, throughput),

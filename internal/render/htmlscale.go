@@ -22,7 +22,7 @@ func scaleHTML(s *sheet, res *result.Scale) {
 		tone := mostUrgent(shapeStyles[c.Shape], map[bool]style{true: red}[c.FailsGate], map[bool]style{true: yellow}[c.Shape == result.Unclear])
 		styles, findings = append(styles, tone), append(findings, c.Findings...)
 		leads = append(leads, htmlpage.Text{Strong: c.Benchmark + ":", Text: c.Reading, Tone: tones[tone]})
-		curves = append(curves, htmlpage.Fold{Title: curveTitle(c), Open: s.all || len(res.Curves) <= screenful || c.FailsGate, Blocks: s.curve(c)})
+		curves = append(curves, htmlpage.Fold{Title: curveTitle(c), Open: s.all || len(res.Curves) <= screenful || c.FailsGate, Blocks: append(s.curve(c), s.curveCauses(c)...)})
 	}
 	answer := scaleSummary(res)
 	switch shapes := shapeTally(res.Curves); {
@@ -68,14 +68,18 @@ func (s *sheet) curve(c result.Curve) blockList {
 		}
 		body = append(body, plots)
 	}
-	body = slices.Concat(body, paragraphs(fitLines(c)), blockList{s.table(curveCells(c))}, causeCards(causes(c.Findings)))
+	return slices.Concat(body, paragraphs(fitLines(c)), blockList{s.table(curveCells(c))})
+}
+
+func (s *sheet) curveCauses(c result.Curve) blockList {
+	cards := causeCards(causes(c.Findings))
 	if c.Profiled != nil {
-		return append(body, htmlpage.Fold{Title: subjectTitle(*c.Profiled), Blocks: s.overview(*c.Profiled)})
+		return append(cards, htmlpage.Fold{Title: subjectTitle(*c.Profiled), Blocks: s.overview(*c.Profiled)})
 	}
 	if len(c.Findings) > 0 {
-		return append(body, s.flames(s.Profiles[c.Findings[0].Subject()])...)
+		return append(cards, s.flames(s.Profiles[c.Findings[0].Subject()])...)
 	}
-	return body
+	return nil
 }
 
 // curveAxis also returns the place of each point. Settings that are compared

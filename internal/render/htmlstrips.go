@@ -180,7 +180,7 @@ func (s *sheet) stripKey(comparisons []result.Comparison) blockList {
 		key += " Samples: old above in blue, new below in orange."
 	}
 	if paired && slices.ContainsFunc(comparisons, func(c result.Comparison) bool { return c.Unit == result.UnitTime }) {
-		key += " OLD and NEW are taken from longer slices than most samples, so they may lie beside them."
+		key += " OLD and NEW may come from longer slices than the samples, and then lie beside them."
 	}
 	if slices.ContainsFunc(comparisons, func(c result.Comparison) bool { return max(c.Old.N, c.New.N) > maxDots }) {
 		key += fmt.Sprintf(" Of more than %d samples, evenly spaced quantiles are drawn.", maxDots)
