@@ -56,6 +56,14 @@ func TestSlicesAreShortAndBothSidesGetTheSameN(t *testing.T) {
 	}
 }
 
+func TestMinBlocksOutlastTheVerdict(t *testing.T) {
+	_, early := batches(t, costing(500, 2), nil)
+	_, late := batches(t, costing(500, 2), func(trial *sampler.Trial, _ *sampler.Options) { trial.MinBlocks = 16 })
+	if few, more := early.Results()[0].N, late.Results()[0].N; few >= 16 || more != 16 {
+		t.Errorf("got %d blocks without a minimum, and %d with one of 16", few, more)
+	}
+}
+
 func TestAwkwardBenchmarks(t *testing.T) {
 	withUntimed := func(s *subject, untimed func(float64) float64) *subject { s.untimed = untimed; return s }
 	for name, c := range map[string]struct {
