@@ -95,7 +95,12 @@ func (r *reader) sides(comparisons []result.Comparison) {
 	for _, c := range comparisons {
 		if _, read := r.Sides[c.ID]; !read && c.Verdict == result.Worse {
 			folder, explained := runstore.ProfilesFolder(c.ID), len(c.Findings) > 0
-			r.Sides[c.ID] = [2]Profiles{r.profiles(path.Join(folder, "old"), explained), r.profiles(path.Join(folder, "new"), explained)}
+			told := len(r.Missing) + len(r.Damage)
+			old, fresh := r.profiles(path.Join(folder, "old"), explained), r.profiles(path.Join(folder, "new"), explained)
+			if explained && len(old) != len(fresh) && len(r.Missing)+len(r.Damage) == told {
+				r.Missing = append(r.Missing, r.path(folder)+" has some profiles of one side only, which are not drawn")
+			}
+			r.Sides[c.ID] = [2]Profiles{old, fresh}
 		}
 	}
 }

@@ -87,6 +87,7 @@ func TestWhatIsWrongIsNamed(t *testing.T) {
 		{"duel", runstore.RecordFile, replace(`"old": {`, `"odd": {`), "run.json is damaged: the comparison"},
 		{"service", runstore.RecordFile, replace(`"profiles": "`, `"profiles": "../`), "run.json is damaged: it puts profiles in ../profiles"},
 		{"profiled", runstore.OldFile, nil, "old.txt is gone"},
+		{"profiled", cpu, nil, "has some profiles of one side only"},
 		{"service", "profiles", nil, "profiles has lost its profiles"},
 	} {
 		dir := t.TempDir()

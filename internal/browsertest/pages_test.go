@@ -157,6 +157,21 @@ func TestReadsInTheDarkWithoutScripts(t *testing.T) {
 	}
 }
 
+func TestAFigureLiesInTheBandOnlyIfItMeetsItsRule(t *testing.T) {
+	figures := []result.Figure{
+		{Value: new(3.0), AtLeast: new(2.0)}, {Value: new(1.5), AtLeast: new(2.0)}, {Value: new(0.0), AtMost: new(0.1)},
+		{Value: new(3.0), AtMost: new(0.0)}, {Value: new(1.0), AtLeast: new(0.9), AtMost: new(1.1)}, {Value: new(9.0)},
+	}
+	p := open(t, page(render.Lab, &result.Lab{Cores: 2, Experiments: []result.Experiment{{ID: "a", Topic: "b", Figures: figures}}}, attach.Set{}))
+	inside := eval[[]bool](p, `[...document.querySelectorAll(".strip")].map((strip) => {
+		const [band, dot] = [".band", "circle"].map((part) => strip.querySelector(part).getBoundingClientRect());
+		return band.left < dot.left && dot.right < band.right;
+	})`)
+	if fmt.Sprint(inside) != "[true false true false true]" {
+		t.Errorf("got %v", inside)
+	}
+}
+
 func statOf(t *testing.T, files ...string) *result.Stat {
 	t.Helper()
 	opts := stat.Options{Row: ".fullname", Col: ".file", Filter: "*", Alpha: 0.05, Confidence: 0.95}
@@ -202,6 +217,10 @@ func TestUsersTextStaysText(t *testing.T) {
 	}}
 	curve := result.Curve{Benchmark: hostile, Axis: hostile, Reading: hostile, Points: []result.Point{{X: 1, Label: hostile, Throughput: 1}}, Profiled: &subject}
 	step := result.Step{Target: hostile, Statuses: map[string]int64{hostile: 1}, Errors: map[string]int64{hostile: 1}, Targets: []result.TargetPart{{Target: hostile}}}
+	experiment := result.Experiment{
+		ID: hostile, Topic: hostile, Claim: hostile, Runs: []string{hostile}, Code: []result.SourceFile{{Path: hostile, Text: hostile}},
+		Figures: []result.Figure{{Name: hostile, Unit: hostile, Value: new(1.0), AtMost: new(2.0)}},
+	}
 	diagnostic := result.Diagnostic{Check: hostile, File: hostile, Message: hostile}
 
 	for name, write := range map[string]func(io.Writer) error{
@@ -210,6 +229,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		"scale":   page(render.Scale, &result.Scale{Header: header, Curves: []result.Curve{curve}}, set),
 		"load":    page(render.Load, &result.Load{Header: header, Steps: []result.Step{step}, Findings: findings, Server: &subject}, set),
 		"stat":    page(render.Stat, statOf(t, "BenchmarkA/"+hostile+" 1 1 ns/op\n"), set),
+		"lab":     page(render.Lab, &result.Lab{Header: header, Cores: 2, Experiments: []result.Experiment{experiment}}, set),
 		"vet":     page(render.Vet, &result.Vet{Header: header, Diagnostics: []result.Diagnostic{diagnostic}, Diff: hostile}, set),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -60,11 +60,7 @@ func notedOps(p *profile.Profile) float64 {
 func (ev *Evidence) Save(dir string) error {
 	profiles := map[Kind]*Profile{CPUProfile: ev.CPU, AllocProfile: ev.Allocs, MutexProfile: ev.Mutex, BlockProfile: ev.Block}
 	if len(ev.Censuses) > 0 {
-		goroutines := &Profile{}
-		for _, c := range ev.Censuses[len(ev.Censuses)-1].Crowds {
-			goroutines.Samples = append(goroutines.Samples, Sample{Stack: c.Stack, Count: float64(c.Count)})
-		}
-		profiles[GoroutineDump] = goroutines
+		profiles[GoroutineDump] = ev.Censuses[len(ev.Censuses)-1].profile()
 	}
 	err := os.MkdirAll(dir, 0o777)
 	for kind, p := range profiles {
@@ -74,6 +70,14 @@ func (ev *Evidence) Save(dir string) error {
 		}
 	}
 	return err
+}
+
+func (c Census) profile() *Profile {
+	p := &Profile{}
+	for _, crowd := range c.Crowds {
+		p.Samples = append(p.Samples, Sample{Stack: crowd.Stack, Count: float64(crowd.Count), Value: float64(crowd.Count)})
+	}
+	return p
 }
 
 func (p *Profile) encode(f form) *profile.Profile {
@@ -103,6 +107,12 @@ func (p *Profile) encode(f form) *profile.Profile {
 // In one of goroutines, both counts and values are goroutines.
 func ReadSaved(data []byte, want Kind) (*Profile, error) {
 	p, err := profile.ParseData(data)
+	if err != nil && want == GoroutineDump {
+		// A service's answer is saved as it came, which may be as text.
+		if censuses := readDumps(string(data), Scope{}); len(censuses) > 0 && len(censuses[0].Crowds) > 0 {
+			return censuses[0].profile(), nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -34,3 +34,13 @@ func TestSavedProfilesReadBack(t *testing.T) {
 		}
 	}
 }
+
+func TestSavedGoroutinesMayBeText(t *testing.T) {
+	p, err := evidence.ReadSaved([]byte("goroutine 7 [select]:\nmain.work()\n\t/app/main.go:12 +0x25\n"), evidence.GoroutineDump)
+	if count, _ := p.Total(); err != nil || count != 1 {
+		t.Errorf("got %+v, %v", p, err)
+	}
+	if _, err := evidence.ReadSaved([]byte("Sign in"), evidence.GoroutineDump); err == nil {
+		t.Error("any text passes for goroutines")
+	}
+}

@@ -125,7 +125,7 @@ func (s *sheet) table(rows [][]cell) (t htmlpage.Table) {
 		out := htmlpage.Row{Under: strings.HasPrefix(row[0].text, subRow)}
 		for _, i := range columns {
 			c := htmlpage.Cell{Text: strings.TrimPrefix(row[i].text, subRow), Tone: tones[row[i].style], Right: row[i].right}
-			if c.Right && len(t.Head) > len(columns) {
+			if c.Right && c.Text != "" {
 				c.Label = rows[0][i].text
 			}
 			out.Cells = append(out.Cells, c)

@@ -44,8 +44,9 @@ func (s *sheet) newStrips(rows [][]cell) strips {
 	var plots strips
 	for _, row := range rows {
 		if c := comparisonIn(row); c != nil {
-			plots.ofSamples, plots.ofChange = true, plots.ofChange || c.New != nil
-			for _, x := range append(changesIn(s.pairsOf(c)), valueOf(c.Low), valueOf(c.Change), valueOf(c.High), -c.Threshold, c.Threshold) {
+			pairs := s.pairsOf(c)
+			plots.ofSamples, plots.ofChange = plots.ofSamples || len(pairs[0])+len(pairs[1])+len(c.Old.Samples) > 0, plots.ofChange || c.New != nil
+			for _, x := range append(changesIn(pairs), valueOf(c.Low), valueOf(c.Change), valueOf(c.High), -c.Threshold, c.Threshold) {
 				if !unplottable(x) {
 					low, high = min(low, x), max(high, x)
 				}
@@ -68,7 +69,7 @@ func (p strips) head() (cells []htmlpage.Cell) {
 
 func (s *sheet) strips(p strips, c *result.Comparison) []htmlpage.Cell {
 	cells := make([]htmlpage.Cell, len(p.head()))
-	if c == nil {
+	if c == nil || len(cells) == 0 {
 		return cells
 	}
 	if s.plotted++; s.plotted > maxPlotted && !c.Verdict.IsChange() {
@@ -84,7 +85,7 @@ func (s *sheet) strips(p strips, c *result.Comparison) []htmlpage.Cell {
 			pairs[side] = summary.Samples
 		}
 	}
-	if all := slices.DeleteFunc(slices.Concat(pairs[0], pairs[1]), unplottable); len(all) > 0 {
+	if all := slices.DeleteFunc(slices.Concat(pairs[0], pairs[1]), unplottable); len(all) > 0 && p.ofSamples {
 		cells[len(cells)-1].Plot = samplesChart(*c, pairs, all).Plot()
 	}
 	return cells
