@@ -80,7 +80,10 @@ func open(t *testing.T, write func(io.Writer) error) tab {
 	p.do(chromedp.Navigate(address))
 	t.Cleanup(func() {
 		// Events come in order, so one of the test's own marks the end of each stream.
-		const end, blank = "the end", "data:text/html,"
+		// An empty file keeps the tab in its process, which is slow to start.
+		const end = "the end"
+		blank := address + "?empty"
+		check(t, os.WriteFile(path, nil, 0o666))
 		p.do(chromedp.Evaluate[chromedp.Void](`console.log("`+end+`")`), chromedp.Navigate(blank))
 		for m, err := range messages {
 			if check(t, err); m.Text == end {

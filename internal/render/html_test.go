@@ -15,13 +15,14 @@ func TestDifferentialsSayWhatTheyLack(t *testing.T) {
 	const differential = "CPU time: 637 ns → 1.03 µs per operation"
 	for want, change := range map[string]func([2]attach.Profiles){
 		differential:                           func([2]attach.Profiles) {},
+		"Waiting for locks is not compared":    func(sides [2]attach.Profiles) { sides[1][evidence.MutexProfile].Ops = 0 },
 		"no profiles of both sides for Get-2":  func(sides [2]attach.Profiles) { clear(sides[0]) },
 		"cannot be compared by time per opera": func(sides [2]attach.Profiles) { sides[0][evidence.CPUProfile].Ops = 0 },
 	} {
 		set := attach.Read("../runstore/testdata/format1-profiled")
 		change(set.Sides[set.Record.Compare.Comparisons[0].ID])
 		page := written(t, set.Record.Compare, render.Options{Format: render.HTML, Attached: set})
-		if colored := strings.Contains(page, `<svg class="grew`); !strings.Contains(page, want) || colored != (want == differential) {
+		if colored := strings.Contains(page, `<svg class="grew`); !strings.Contains(page, want) || colored != (want == differential || strings.HasPrefix(want, "Waiting")) {
 			t.Errorf("want %q; the page shows growth: %v", want, colored)
 		}
 	}

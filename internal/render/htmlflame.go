@@ -145,7 +145,10 @@ func (s *sheet) differential(e entry) (folds blockList) {
 		if d.Old == nil || d.New == nil || v.tolerance == 0 || v.slight(d.Old) && v.slight(d.New) {
 			continue
 		}
-		if d.Old.Ops == 0 || d.New.Ops == 0 {
+		if uncounted := d.Old.Ops == 0 || d.New.Ops == 0; uncounted && len(folds) > 0 {
+			folds = append(folds, aside(v.title+" is not compared: a profile does not say how many operations it covers."))
+			continue
+		} else if uncounted {
 			return blockList{
 				aside("These profiles do not say how many operations they cover, so they cannot be compared by time per operation. Each side is drawn alone."),
 				htmlpage.Fold{Title: "New", Open: true, Blocks: s.flames(sides[1])}, htmlpage.Fold{Title: "Old", Blocks: s.flames(sides[0])},
