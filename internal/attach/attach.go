@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -38,6 +39,25 @@ type reader struct {
 	Set
 	dir   string
 	files fs.FS
+}
+
+// Of reads the folder of a result, or those of the shards that it was merged from.
+func Of(h result.Header) (all Set) {
+	if h.Folder != "" {
+		return Read(h.Folder)
+	}
+	for _, shard := range h.Shards {
+		s := Read(shard.Folder)
+		if all.Record == nil {
+			s.Damage = append(all.Damage, s.Damage...)
+			all = s
+			continue
+		}
+		maps.Copy(all.Samples, s.Samples)
+		maps.Copy(all.Sides, s.Sides)
+		all.Missing, all.Damage = append(all.Missing, s.Missing...), append(all.Damage, s.Damage...)
+	}
+	return all
 }
 
 // Read reads the run in a folder. What is wrong with it is listed in the set.

@@ -12,6 +12,7 @@ type Traits struct {
 	Parallel       bool // calls RunParallel
 	PausesTimer    bool // may stop the timer in every operation
 	OverwritesTime bool // reports its own ns/op
+	Nests          bool // may have sub-benchmarks
 }
 
 // With returns the traits of either.
@@ -20,6 +21,7 @@ func (t Traits) With(other Traits) Traits {
 		Parallel:       t.Parallel || other.Parallel,
 		PausesTimer:    t.PausesTimer || other.PausesTimer,
 		OverwritesTime: t.OverwritesTime || other.OverwritesTime,
+		Nests:          t.Nests || other.Nests,
 	}
 }
 
@@ -43,6 +45,8 @@ func traitsOf(root ast.Node) Traits {
 			traits.OverwritesTime = traits.OverwritesTime || node.Value == `"ns/op"` || node.Value == "`ns/op`"
 		case *ast.SelectorExpr:
 			switch node.Sel.Name {
+			case "Run":
+				traits.Nests = true
 			case "RunParallel":
 				traits.Parallel = true
 			case "StopTimer", "ResetTimer":

@@ -55,6 +55,19 @@ func (t *Tree) digests() (map[string]string, error) {
 	})
 }
 
+// SourceDigest fingerprints the files that go into a build. Logs and results
+// that appear in the tree meanwhile do not change it.
+func (t *Tree) SourceDigest() ([]byte, error) {
+	digests, err := t.digests()
+	hash := sha256.New()
+	for _, rel := range slices.Sorted(maps.Keys(digests)) {
+		if slices.Contains([]string{".go", ".mod", ".work", ".s", ".c", ".h", ".cc", ".cpp"}, filepath.Ext(rel)) {
+			hash.Write([]byte(rel + "\x00" + digests[rel]))
+		}
+	}
+	return hash.Sum(nil), err
+}
+
 // Digest fingerprints the content of a file.
 func Digest(path string) (string, error) {
 	f, err := os.Open(path)

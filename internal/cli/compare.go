@@ -92,6 +92,7 @@ func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
 	flags.Var(durationValue(&opts.Slice, sampler.DefaultSlice), "slice", "length of one slice; raise it to catch very rare costs")
 	flags.Var(durationValue(&opts.Timeout, 0), "timeout", "call a benchmark hung after this long (default 30s, or 1.5 budgets)")
 	flags.Uint64Var(&opts.Seed, "seed", 0, "seed for layouts and order (default random)")
+	shardFlag(flags, &opts.Destination)
 	outFlag(flags, &opts.Destination)
 }
 
@@ -115,7 +116,7 @@ func (a *app) measure(cmd *cobra.Command, opts compare.Options, output render.Op
 // repeatedFlags lists the given flags that say how to build, run and judge, as
 // opposed to what to select, how long to take, and where to write.
 func repeatedFlags(flags *pflag.FlagSet) []string {
-	own := []string{"bench", "skip", "cpu", "old-bench", "new-bench", "budget", "total", "seed", "list", "no-explain", "out", "format", "all", "benchmem", "short"}
+	own := []string{"bench", "skip", "cpu", "old-bench", "new-bench", "budget", "total", "seed", "list", "no-explain", "out", "shard", "format", "all", "benchmem", "short"}
 	var words []string
 	flags.Visit(func(f *pflag.Flag) {
 		if slices.Contains(own, f.Name) || slices.Contains(withoutEffect, f.Name) {

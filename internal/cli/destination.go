@@ -24,6 +24,7 @@ func (a *app) destine(cmd *cobra.Command, to *runstore.Destination) (err error) 
 			to.Record.Flags[f.Name] = f.Value.String()
 		}
 	})
+	placeShard(to)
 	to.Store, err = runstore.Default()
 	return err
 }

@@ -20,6 +20,9 @@ const loadHelp = `Load sends requests to an HTTP or gRPC service, and accounts f
 With --rate each is timed from when it was due; without, each connection waits
 for its answer before it sends again. The short flags are those of wrk and wrk2.
 
+With --shard, the rate, -n and -c are the totals of all shards; 'contend report'
+merges them.
+
 Two URLs are compared in interleaved slices. Send load only to what is yours.
 
 Exit status: 1 if --slo is missed or the second URL is worse; 2 if every request failed.`
@@ -44,6 +47,8 @@ func (a *app) loadCommand() *cobra.Command {
 	requestFlags(flags, &opts)
 	thresholdFlag(flags, &opts.Policy)
 	flags.Uint64Var(&opts.Seed, "seed", 0, "seed for the order of a comparison (default random)")
+	shardFlag(flags, &opts.Destination)
+	flags.Var(newParsed(&opts.StartAt, "time", "", parseInstant), "start-at", "wait until this time, in RFC 3339 or seconds since 1970")
 	outFlag(flags, &opts.Destination)
 	output := outputFlags(cmd)
 

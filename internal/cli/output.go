@@ -56,8 +56,8 @@ func (a *app) show(res *result.Compare, opts render.Options) error {
 // present prints a result, and takes its outcome as the command's.
 func present[R interface{ Outcome() result.Outcome }](a *app, res R, h result.Header, opts render.Options, write func(io.Writer, R, render.Options) error) error {
 	a.outcome = res.Outcome()
-	if opts.Format == render.HTML && h.Folder != "" {
-		opts.Attached = attach.Read(h.Folder)
+	if opts.Format == render.HTML {
+		opts.Attached = attach.Of(h)
 	}
 	h.Warnings = slices.Concat(h.Warnings, opts.Attached.Missing)
 	printProblems(h, opts.Format)

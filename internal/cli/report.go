@@ -3,17 +3,19 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/contend/contend/internal/report"
 	"github.com/contend/contend/internal/runstore"
 )
 
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "report [RUN]",
-		Short: "Print a saved run again, the latest by default",
-		Long: `Report prints a saved run in any format, without measuring again.
-It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short.`,
-		Example: "  contend report --all\n  contend report ./run --format markdown\n  contend report --format html > report.html",
-		Args:    cobra.MaximumNArgs(1),
+		Use:   "report [RUN...]",
+		Short: "Print a saved run again, or merge shards",
+		Long: `Report prints a saved run in any format, without measuring again; by default
+the latest. Given the shards of one job, or a folder of them, it merges them.
+It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short,
+or if a shard is missing, doubled or mismatched.`,
+		Example: "  contend report --all\n  contend report ./run --format markdown\n  contend report --format html > report.html\n  contend report shards/1 shards/2",
 	}
 	output := outputFlags(cmd)
 	strict := cmd.Flags().Bool("strict", false, "exit 1 on inconclusive and out-of-time benchmarks too")
@@ -22,7 +24,7 @@ It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short.`
 		if err != nil {
 			return err
 		}
-		record, err := store.Open(append(args, "")[0])
+		record, err := report.Open(store, args)
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func (j *job) assemble(ctx context.Context) *result.Compare {
 		Listed:      j.List,
 		Comparisons: []result.Comparison{},
 	}
-	res.Incomplete = interrupted(ctx)
+	res.Incomplete, res.Shard = interrupted(ctx), j.Shard
 	res.Seconds = seconds(time.Since(j.started))
 
 	for _, b := range j.benchmarks {
@@ -88,10 +88,12 @@ func (j *job) describe(side sampler.Side) result.Side {
 	return s
 }
 
+const brokenOnOld = "it is broken on OLD"
+
 // addFailures lets what was broken before the change pass with a warning, as
 // long as the run measured something.
 func (j *job) addFailures(res *result.Compare, l *ledger) {
-	measured := len(res.Comparisons)+len(res.Planned) > 0
+	measured := len(res.Comparisons)+len(res.Planned) > 0 || j.shards() > 1
 	for _, item := range l.broken {
 		failure := item.failure(j.sides)
 		failure.Message = j.redactor.Output(failure.Message)
@@ -99,7 +101,7 @@ func (j *job) addFailures(res *result.Compare, l *ledger) {
 		inherited := item.breakage[sampler.Old] != nil && (item.breakage[sampler.New] != nil || !j.oneTree())
 		if inherited && measured {
 			l.warn(failure.Message)
-			l.unmeasured = append(l.unmeasured, result.Unmeasured{ID: item.ID, Reason: result.Skipped, Detail: "it is broken on OLD"})
+			l.unmeasured = append(l.unmeasured, result.Unmeasured{ID: item.ID, Reason: result.Skipped, Detail: brokenOnOld})
 		} else {
 			res.Failures = append(res.Failures, failure)
 		}
@@ -120,7 +122,7 @@ func (j *job) addWarnings(res *result.Compare, l *ledger) {
 	if !j.ignoredWhole && len(l.broken) > 0 {
 		l.warn("some files that git ignores were too many or too large to copy; if a benchmark needs one, read it by an absolute path")
 	}
-	if j.Skip != "" && !j.skipUsed && len(res.Comparisons) > 0 {
+	if j.Skip != "" && !j.skipUsed && len(res.Comparisons) > 0 && j.shards() == 1 {
 		l.warn("--skip %s matched nothing; as in go test, a sub-benchmark is named as Parent/sub", j.Skip)
 	}
 	if res.Old.Go != res.New.Go && j.goVersions[sampler.Old] != "" && j.goVersions[sampler.New] != "" {

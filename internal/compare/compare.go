@@ -41,6 +41,7 @@ type job struct {
 	ignoredCode  []string // those that are compiled in
 
 	benchmarks []*benchmark
+	places     map[string]int // of each function, in the deal among shards
 	skipUsed   bool
 	goVersions [2]string
 	cpuName    string
@@ -112,6 +113,9 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	pairs, err := j.survey(ctx)
+	if err == nil {
+		pairs, err = j.deal(pairs)
+	}
 	if err != nil {
 		return err
 	}
@@ -143,10 +147,11 @@ func (j *job) nothingMatches() error {
 }
 
 func (j *job) measure(ctx context.Context, deadline time.Time) (*result.Compare, error) {
-	folder, err := j.Store.Create(j.Out, j.started)
+	folder, err := j.Create(j.started)
 	if err != nil {
 		return nil, err
 	}
+	defer folder.Close()
 	s := &saver{job: j, folder: folder}
 	s.checkpoint(ctx)
 	s.keep(j.Store.MarkLatest(folder))
@@ -156,6 +161,7 @@ func (j *job) measure(ctx context.Context, deadline time.Time) (*result.Compare,
 		trials[i] = b.trial
 	}
 	sampler.Run(ctx, trials, sampler.Options{
+		Shards:   j.shards(),
 		Budget:   j.Budget,
 		Deadline: deadline,
 		Reserve:  j.reserve,

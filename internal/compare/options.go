@@ -95,8 +95,8 @@ func (o *Options) validate() error {
 			return errors.New("--cpu would override the GOMAXPROCS setting; give only one of them")
 		}
 	}
-	if o.Out != "" && !o.List {
-		if err := runstore.CheckFree(o.Out); err != nil {
+	if !o.List {
+		if err := o.CheckFree(); err != nil {
 			return err
 		}
 	}

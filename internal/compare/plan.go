@@ -222,9 +222,12 @@ func (p *planner) planFunction(ctx context.Context, top string, procs int) error
 		}
 	}
 	var lacking findings
+	owns := p.owns(top, found[sampler.New], procs)
 	for _, fresh := range found[sampler.New] {
 		old, ok := found[sampler.Old].covering(fresh.Name)
 		switch {
+		case !owns(fresh.Name):
+			p.accounted[[2]string{p.importPath(), top}] = true
 		case fresh.Err != nil && !ok:
 			// A failed parent is broken on OLD too only if nothing below it works there.
 			p.noteBroken(p.id(fresh.Name, procs), breakage{sampler.New: fresh.Err})
@@ -300,6 +303,7 @@ func (p *planner) planTwoBenchmarks(ctx context.Context) error {
 			levels := strings.Split(f.Name, "/")
 			return strings.Join(levels[min(len(p.bench[side][0]), len(levels)):], "/")
 		}
+		owns := p.owns(p.wanted[sampler.New][0].Name, found[sampler.New], procs)
 		for _, fresh := range found[sampler.New] {
 			i := slices.IndexFunc(found[sampler.Old], func(old testbin.Found) bool {
 				return rest(sampler.Old, old) == rest(sampler.New, fresh)
@@ -308,7 +312,9 @@ func (p *planner) planTwoBenchmarks(ctx context.Context) error {
 				p.leaveUnpaired(sampler.New, fresh, result.New)
 				continue
 			}
-			p.pair(p.programs, [2]testbin.Found{found[sampler.Old][i], fresh}, procs)
+			if owns(fresh.Name) {
+				p.pair(p.programs, [2]testbin.Found{found[sampler.Old][i], fresh}, procs)
+			}
 			found[sampler.Old] = slices.Delete(found[sampler.Old], i, i+1)
 		}
 		for _, old := range found[sampler.Old] {

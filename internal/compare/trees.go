@@ -37,7 +37,9 @@ func (j *job) locate(ctx context.Context) (root string, err error) {
 	}
 	j.repo = &revisions{Repo: repo, output: []string{j.Store.Dir}}
 	if out, err := filepath.Abs(j.Out); err == nil && j.Out != "" {
-		j.repo.output = append(j.repo.output, out)
+		if j.repo.output = append(j.repo.output, out); j.Shard != nil {
+			j.repo.output = append(j.repo.output, filepath.Dir(out)) // where the other shards write
+		}
 	}
 	j.request, err = j.repo.read(ctx, j.Args, j.oneTree())
 	return repo.Root, err

@@ -56,8 +56,8 @@ func Run(ctx context.Context, opts Options) (*result.Explain, error) {
 	j.log.Record.Explain = j.res
 	j.log.Warn(opts.Warnings...)
 	run, err := j.choose()
-	if err == nil && opts.Out != "" {
-		err = runstore.CheckFree(opts.Out)
+	if err == nil {
+		err = opts.CheckFree()
 	}
 	if err != nil {
 		return nil, err

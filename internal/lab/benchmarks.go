@@ -21,6 +21,7 @@ import (
 	"github.com/contend/contend/internal/runstore"
 	"github.com/contend/contend/internal/sampler"
 	"github.com/contend/contend/internal/scale"
+	"github.com/contend/contend/internal/stats"
 	"github.com/contend/contend/internal/suite"
 )
 
@@ -38,7 +39,6 @@ type pair struct {
 	slice              time.Duration // compare's default if zero
 	// budgets scales the time for it: less if it only counts, more if an operation is long.
 	budgets float64
-	explain bool // the second, if it is slower
 	// flagOverEnv runs both with -cpu 8, the first under GOMAXPROCS=8 and the second under 1.
 	flagOverEnv bool
 }
@@ -49,7 +49,7 @@ func (p pair) measure(ctx context.Context, b *bench) (*measurement, error) {
 	opts := compare.Options{
 		Dir: b.dir, Args: []string{"./" + p.pkg}, SideBench: [2]string{p.first, p.second}, CPU: []int{cmp.Or(p.procs, b.cores)},
 		Slice: min(p.slice, budget/16), MinLayouts: int(layoutsPerBudget * b.Budget / DefaultBudget), Policy: policy, Seed: b.Seed,
-		NoExplain: !p.explain, NoRerun: true, Destination: to, Progress: b.progress,
+		NoExplain: true, NoRerun: true, Destination: to, Progress: b.progress,
 	}
 	if p.pkg == "flights" {
 		opts.Settings.Args, budget = b.backendFlags(), b.stretched(budget)
@@ -66,9 +66,6 @@ func (p pair) measure(ctx context.Context, b *bench) (*measurement, error) {
 		return nil, err
 	}
 	m.comparisons = res.Comparisons
-	for _, c := range res.Comparisons {
-		m.findings = append(m.findings, c.Findings...)
-	}
 	return m, errors.Join(m.readLevels(sampler.Old, to.Out, runstore.OldFile), m.readLevels(sampler.New, to.Out, runstore.NewFile))
 }
 
@@ -106,7 +103,12 @@ func (m *measurement) readLevels(side sampler.Side, dir, file string) error {
 	for r, values := range samples {
 		s := benchmath.AssumeNothing.Summary(benchmath.NewSample(values, &benchmath.DefaultThresholds), 0.95)
 		if math.IsInf(s.Lo, 0) || math.IsInf(s.Hi, 0) {
-			s.Lo, s.Hi = math.NaN(), math.NaN()
+			// Too few for ranks: Student's interval needs only three.
+			mean := stats.TrimmedMean(values)
+			s.Center, s.Lo, s.Hi = mean.Value, mean.Value-mean.Margin(0.05), mean.Value+mean.Margin(0.05)
+			if s.Lo = max(s.Lo, 0); len(values) < stats.MinForInterval {
+				s.Lo, s.Hi = math.NaN(), math.NaN()
+			}
 		}
 		m.levels[r] = estimate{value: s.Center, low: s.Lo, high: s.Hi}
 	}

@@ -10,7 +10,7 @@ var channelOrMutex, channelOrRing, channelOrBatchBefore = channelOr("MutexQueue"
 
 func channelClaims() []experiment {
 	const handover, crowdSize = "channels/handover_test.go", 100_000
-	crowd := pair{pkg: "channels", first: "Receivers", second: "Senders", budgets: 2}
+	crowd := pair{pkg: "channels", first: "Receivers", second: "Senders", budgets: 2.5}
 	buffers := sweep{"channels", "Buffer", "buffer"}
 	churn := pair{pkg: "channels", first: "OneChannel", second: "ChannelEach", slice: settling}
 	crowded := pair{pkg: "channels", first: "CrowdedChannel", second: "CrowdedRing", slice: 2 * settling}

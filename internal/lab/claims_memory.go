@@ -40,7 +40,7 @@ func poolClaims() []experiment {
 	}, {
 		id:    "stack-vs-pool",
 		claim: "The stack is cheapest, then a manual pool, then sync.Pool: 1.3, 8.2 and 12.7 ns.",
-		setup: "One goroutine needs 256 zeroed bytes. The manual pool is a free list under a mutex.",
+		setup: "One goroutine needs 64 zeroed bytes. The manual pool is a free list under a mutex.",
 		figures: []figure{
 			ratio("time, sync.Pool ÷ stack", poolOr("Stack"), ns).claims(12.7 / 1.3),
 			ratio("time, sync.Pool ÷ manual pool", poolOr("ManualPool"), ns).claims(12.7 / 8.2),
@@ -72,8 +72,9 @@ func coreClaims() []experiment {
 		setup: "Each adds to an atomic counter of its own. The two lie 8 bytes apart, or 256.",
 		cores: 2,
 		figures: []figure{
-			ratio("time, adjacent ÷ padded", pair{pkg: "cores", first: "Padded", second: "Adjacent", slice: settling, explain: true}, ns).atLeast(2),
+			ratio("time, adjacent ÷ padded", pair{pkg: "cores", first: "Padded", second: "Adjacent", slice: settling}, ns).atLeast(2),
 		},
+		also:   []setup{diagnosis{"cores", "Adjacent"}},
 		advice: "Give data that different cores write 128 bytes each. Better still, count in a local variable and add it up at the end.",
 		code:   []string{"cores/sharing_test.go"},
 	}, {

@@ -1,6 +1,10 @@
 package lab
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/contend/contend/internal/result"
+)
 
 func merging(backend string, connections int) duel {
 	return duel{first: "direct", second: "singleflight", backend: backend, connections: connections}
@@ -60,9 +64,9 @@ func flightClaims() []experiment {
 		setup: "A caller with a minute to spare joins one with a quarter of the backend's latency; then the reverse.",
 		figures: []figure{
 			level("patient callers cut off by the leader", deadlines, second, "cut-off-%").atMost(1),
-			level("wait of a hasty caller", deadlines, second, "deadlines").against(1).atMost(2),
+			level("wait of a hasty caller ÷ its deadline", deadlines, second, "deadlines").as(result.UnitRatio).against(1).atMost(2),
 			level("cut off, with flight.DoContext", deadlines, first, "cut-off-%"),
-			level("wait, with flight.DoContext", deadlines, first, "deadlines"),
+			level("wait ÷ deadline, with flight.DoContext", deadlines, first, "deadlines").as(result.UnitRatio),
 		},
 		advice: "Only the first caller's function runs. Use flight.DoContext, or DoChan with a context that outlives that caller. 'contend vet' finds the trap.",
 		code:   []string{"flights/context_test.go"},

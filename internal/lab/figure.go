@@ -70,7 +70,14 @@ func (m *measurement) ratio(subcase, unit string) estimate {
 	for _, c := range m.comparisons {
 		if c.Unit == unit && (subcase == "" || subcaseOf(c.Benchmark) == subcase) {
 			times := func(change *float64) float64 { return max(1+known(change), 0) }
-			return estimate{value: times(c.Change), low: times(c.Low), high: times(c.High), sides: []float64{c.New.Center, c.Old.Center}}
+			e := estimate{value: times(c.Change), low: times(c.Low), high: times(c.High), sides: []float64{c.New.Center, c.Old.Center}}
+			// compare's centers are placed to fit its ratio; these are what each side read.
+			for i, side := range []sampler.Side{second, first} {
+				if own, ok := m.levels[reading{side, subcase, unit}]; ok {
+					e.sides[i] = own.value
+				}
+			}
+			return e
 		}
 	}
 	return unknown
@@ -119,9 +126,7 @@ func level(name string, of setup, side sampler.Side, unit string) figure {
 
 // rate is one side's items a second.
 func rate(name string, of setup, side sampler.Side, itemsPerOp float64) figure {
-	f := level(name, of, side, result.UnitTime).under(1e9 * itemsPerOp)
-	f.unit = "/s"
-	return f
+	return level(name, of, side, result.UnitTime).under(1e9 * itemsPerOp).as("/s")
 }
 
 // speedup is a curve's throughput at x over that at its first point.
@@ -144,6 +149,7 @@ func (f figure) under(x float64) figure {
 	return f
 }
 
+func (f figure) as(unit string) figure    { f.unit = unit; return f }
 func (f figure) in(subcase string) figure { f.subcase = subcase; return f }
 func (f figure) given(cores int) figure   { f.cores = cores; return f }
 

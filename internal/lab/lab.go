@@ -48,10 +48,8 @@ func (o *Options) validate() error {
 		return errors.New("--error-rate must lie between 0% and 90%")
 	case o.Capacity < 1 || o.Capacity > 1_000_000:
 		return errors.New("--capacity takes a number of calls from 1 up")
-	case o.Out != "":
-		return runstore.CheckFree(o.Out)
 	}
-	return nil
+	return o.CheckFree()
 }
 
 // Describe returns experiments without running them.

@@ -105,7 +105,7 @@ func (j *job) compare(ctx context.Context, services [2]*service) {
 		}
 	}
 	if len(j.res.Comparisons)+len(j.res.Failures) == 0 && ctx.Err() == nil {
-		j.res.Failures = append(j.res.Failures, result.Failure{Message: fmt.Sprintf("-d %v leaves no time to compare in slices of %v; raise it", budget, slice)})
+		j.fail(fmt.Sprintf("-d %v leaves no time to compare in slices of %v; raise it", budget, slice))
 	}
 }
 

@@ -27,13 +27,28 @@ func latency(t traffic.Times) result.Latency {
 
 func hundredths(x float64) float64 { return math.Round(100*x) / 100 }
 
-func (j *job) describe(s *service, plan traffic.Plan, stats *traffic.Stats) result.Step {
+// summarize states what follows from the counts and histograms alone.
+func summarize(target string, groups []string, stats *traffic.Stats, slo SLO) result.Step {
 	step := result.Step{
-		Target: s.name, Connections: stats.Connections, Rate: plan.Rate, Seconds: hundredths(stats.Elapsed.Seconds()),
+		Target: target, Connections: stats.Connections, Seconds: hundredths(stats.Elapsed.Seconds()),
 		Requests: stats.Requests, OK: stats.OK, Errors: stats.Failures, Statuses: stats.Statuses,
-		Throughput: hundredths(stats.Throughput()), Latency: latency(stats.Latency), Broken: j.SLO.broken(stats),
-		Generator: result.Generator{CPUs: hundredths(float64(stats.CPU) / float64(max(stats.Elapsed, 1)))},
+		Latency: latency(stats.Latency), Broken: slo.broken(stats),
 	}
+	for i, g := range stats.Groups {
+		step.Targets = append(step.Targets, result.TargetPart{Target: groups[i], Requests: g.Requests, OK: g.OK, Latency: latency(g.Latency)})
+	}
+	for i, second := range stats.Timeline {
+		step.Timeline = append(step.Timeline, result.Moment{
+			Second: i + 1, OK: second.OK, Errors: second.Requests - second.OK, P50: millis(second.P50), P99: millis(second.P99),
+		})
+	}
+	return step
+}
+
+func (j *job) describe(s *service, plan traffic.Plan, stats *traffic.Stats) result.Step {
+	step := summarize(s.name, s.Mix.Groups, stats, j.SLO)
+	step.Rate, step.Throughput = plan.Rate, hundredths(stats.Throughput())
+	step.Generator.CPUs = hundredths(float64(stats.CPU) / float64(max(stats.Elapsed, 1)))
 	if plan.Rate > 0 {
 		// The last request is sent one interval before its time is up.
 		if step.Generator.Lateness = new(latency(stats.Lateness)); stats.Window == stats.Elapsed {
@@ -41,14 +56,6 @@ func (j *job) describe(s *service, plan traffic.Plan, stats *traffic.Stats) resu
 		}
 	}
 	step.Generator.Limit = ownLimit(stats, step.Generator.CPUs)
-	for i, g := range stats.Groups {
-		step.Targets = append(step.Targets, result.TargetPart{Target: s.Mix.Groups[i], Requests: g.Requests, OK: g.OK, Latency: latency(g.Latency)})
-	}
-	for i, second := range stats.Timeline {
-		step.Timeline = append(step.Timeline, result.Moment{
-			Second: i + 1, OK: second.OK, Errors: second.Requests - second.OK, P50: millis(second.P50), P99: millis(second.P99),
-		})
-	}
 	return step
 }
 

@@ -23,6 +23,8 @@ type job struct {
 	res     *result.Load
 	log     *runstore.Log
 	watcher watcher
+
+	histograms []*traffic.Stats // of each step of a shard
 }
 
 // Run sends load. If ctx ends, it returns what was measured until then.
@@ -33,6 +35,9 @@ func Run(ctx context.Context, opts Options) (*result.Load, error) {
 	j.log.Record.Load, j.log.Record.Seed = j.res, opts.Seed
 	if err := j.validate(); err != nil {
 		return nil, err
+	}
+	if j.Shard != nil && j.Shard.Index > 1 {
+		j.Pprof, j.Metrics = "", "" // a server takes one CPU profile at a time
 	}
 	if j.Threads > 0 {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(j.Threads, runtime.NumCPU())))
@@ -53,9 +58,17 @@ func Run(ctx context.Context, opts Options) (*result.Load, error) {
 	if err := j.prepareWatcher(ctx, services[0]); err != nil {
 		return nil, err
 	}
+	if err := j.checkNotLate(); err != nil {
+		return nil, err
+	}
 	if _, err := j.log.Folder(); err != nil {
 		return nil, err
 	}
+	defer j.log.Close()
+	j.joinShards(services[0])
+	j.res.Incomplete = true
+	_ = j.log.Save() // the last save reports what is wrong
+	j.awaitStart(ctx)
 
 	switch {
 	case len(services) == 2:
@@ -87,7 +100,8 @@ func (j *job) steady(ctx context.Context, s *service) {
 	}
 	for i, connections := range sweep {
 		plan := j.plan(connections, j.Rate, duration)
-		plan.Requests = int64(j.Requests)
+		plan.Requests, plan.Start = int64(j.Requests), j.StartAt
+		plan = j.own(plan)
 		if j.warmUp(ctx, s, plan); ctx.Err() != nil {
 			return
 		}
@@ -120,6 +134,7 @@ func (j *job) step(ctx context.Context, s *service, plan traffic.Plan, profile b
 	step := j.describe(s, plan, stats)
 	step.Profiled = plan.Dither
 	finish(&step)
+	j.saveHistograms(stats)
 	// Until the run ends, the folder holds what a kill would leave.
 	j.res.Steps, j.res.Incomplete = append(j.res.Steps, step), true
 	_ = j.log.Save() // the last save reports what is wrong
@@ -133,7 +148,7 @@ var failureAdvice = map[string]string{
 
 // allFailed records a step without one success as a failure.
 func (j *job) allFailed(ctx context.Context, step result.Step) bool {
-	if step.OK > 0 || ctx.Err() != nil {
+	if step.OK > 0 || ctx.Err() != nil || step.Requests == 0 && j.Shard != nil {
 		return false
 	}
 	var kinds []string
@@ -142,6 +157,10 @@ func (j *job) allFailed(ctx context.Context, step result.Step) bool {
 		kinds, advice = append(kinds, fmt.Sprint(step.Errors[kind], " ", kind)), cmp.Or(advice, failureAdvice[kind])
 	}
 	message := fmt.Sprintf("every request to %s failed (%s); %s", step.Target, strings.Join(kinds, ", "), advice)
-	j.res.Failures = append(j.res.Failures, result.Failure{Message: strings.TrimSuffix(message, "; ")})
+	j.fail(strings.TrimSuffix(message, "; "))
 	return true
+}
+
+func (j *job) fail(message string) {
+	j.res.Failures = append(j.res.Failures, result.Failure{Message: message})
 }

@@ -46,6 +46,7 @@ type Options struct {
 	Rate, MaxRate, Requests   float64
 	Duration, Timeout, Warmup time.Duration
 	Threads                   int
+	StartAt                   time.Time // at once if zero
 
 	FindKnee       bool
 	SLO            SLO
@@ -76,10 +77,8 @@ func (o *Options) validate() error {
 		return errors.New("--find-knee, --pprof and --metrics are for one URL")
 	case o.MaxRate > 0 && !o.FindKnee:
 		return errors.New("--max-rate bounds --find-knee; for a steady rate, use --rate")
-	case o.Out != "":
-		return runstore.CheckFree(o.Out)
 	}
-	return nil
+	return cmp.Or(o.validateShard(), o.checkNotLate(), o.CheckFree())
 }
 
 // plan is a step with the given connections, or with zero the default.

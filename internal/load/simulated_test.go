@@ -83,6 +83,18 @@ func TestOverloadIsAccountedFor(t *testing.T) {
 	})
 }
 
+// Connections that move in step answer in waves, which a short window must not overcount.
+func TestAClosedLoopObeysLittlesLaw(t *testing.T) {
+	for _, length := range []time.Duration{500 * time.Millisecond, 520 * time.Millisecond, 549 * time.Millisecond} {
+		simulate(t, Options{Duration: length, Connections: []int{10}}, func(j *job, serve func(model) *service) {
+			j.steady(context.Background(), serve(func() time.Duration { return 50 * time.Millisecond }))
+			if got := j.res.Steps[0].Throughput; got != 200 {
+				t.Errorf("10 connections at 50 ms for %v: %v a second", length, got)
+			}
+		})
+	}
+}
+
 func TestKnee(t *testing.T) {
 	slo, _ := ParseSLO("p99=2ms")
 	for name, c := range map[string]struct {

@@ -102,6 +102,9 @@ func (s *sheet) close(h result.Header, toolchains ...string) {
 		{"Go", strings.Trim(strings.Join(slices.Compact(append(toolchains, r.Go)), " → "), " →")},
 		{"contend", r.Version},
 	}
+	for _, shard := range h.Shards {
+		facts = append(facts, [2]string{capitalized(shard.String()), shard.Host})
+	}
 	if r.Seed != 0 {
 		facts = append(facts, [2]string{"Seed", fmt.Sprint(r.Seed)})
 	}

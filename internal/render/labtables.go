@@ -20,7 +20,7 @@ func figureAmount(value float64, unit string) string {
 		return quantity(value, unit) + unit
 	case "req/s":
 		return quantity(value, unit) + "/s"
-	case "MB", "deadlines":
+	case "MB":
 		return quantity(value, unit) + " " + unit
 	}
 	return quantity(value, unit)

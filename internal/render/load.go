@@ -237,7 +237,7 @@ func loadSummary(res *result.Load) string {
 			parts = append(parts, map[bool]string{true: "the SLO is missed", false: "the SLO is met"}[slices.ContainsFunc(res.Steps, func(s result.Step) bool { return len(s.Broken) > 0 })])
 		}
 	}
-	return sentence(parts, result.Header{Incomplete: res.Incomplete}, nil)
+	return sentence(parts, result.Header{Incomplete: res.Incomplete, Shard: res.Shard, Shards: res.Shards}, nil)
 }
 
 func loadCSV(w io.Writer, res *result.Load) error {

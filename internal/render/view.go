@@ -227,6 +227,13 @@ func sentence(parts []string, h result.Header, unmeasured []result.Unmeasured) s
 	if len(parts) == 0 {
 		parts = []string{"Nothing was measured"}
 	}
+	if h.Shard != nil {
+		parts = append(parts, "in "+h.Shard.String())
+	} else if n := len(h.Shards); n > 0 && n < h.Shards[0].Count {
+		parts = append(parts, fmt.Sprintf("from %d of %d shards", n, h.Shards[0].Count))
+	} else if n > 0 {
+		parts = append(parts, "from "+plural(n, "shard"))
+	}
 	if h.Incomplete {
 		return "Interrupted: " + strings.Join(parts, ", ") + "."
 	}

@@ -22,6 +22,10 @@ type Header struct {
 	Incomplete bool    `json:"incomplete,omitempty"`
 	Seconds    float64 `json:"seconds,omitempty"`
 	Folder     string  `json:"folder,omitempty"`
+
+	// Shard marks a run that is one part of a job, and Shards one that was merged from parts.
+	Shard  *Shard  `json:"shard,omitempty"`
+	Shards []Shard `json:"shards,omitempty"`
 }
 
 // NewHeader returns a header whose lists encode as [] rather than null.

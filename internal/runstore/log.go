@@ -47,10 +47,13 @@ func (l *Log) Report(doing string, left time.Duration) {
 // Folder claims the run's folder when it is first needed.
 func (l *Log) Folder() (_ *Folder, err error) {
 	if l.folder == nil {
-		l.folder, err = l.Store.Create(l.Out, l.started)
+		l.folder, err = l.Create(l.started)
 	}
 	return l.folder, err
 }
+
+// Close releases the folder.
+func (l *Log) Close() { l.folder.Close() }
 
 // Save writes the record as it stands, if the run has a folder.
 func (l *Log) Save() error {

@@ -41,12 +41,12 @@ func (s Store) Open(name string) (*Record, error) {
 	if err := record.validate(); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	record.header().Folder = dir
+	record.Header().Folder = dir
 	return record, nil
 }
 
-// header returns that of whichever result the record holds, or nil.
-func (r *Record) header() *result.Header {
+// Header returns that of whichever result the record holds, or nil.
+func (r *Record) Header() *result.Header {
 	switch {
 	case r.Compare != nil:
 		return &r.Compare.Header
@@ -63,7 +63,7 @@ func (r *Record) header() *result.Header {
 }
 
 func (r *Record) validate() error {
-	if r.Format < 1 || r.header() == nil {
+	if r.Format < 1 || r.Header() == nil {
 		return errors.New("it holds no result")
 	}
 	var comparisons []result.Comparison

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/contend/contend/internal/result"
@@ -28,6 +29,8 @@ const (
 	OldFile    = "old.txt"
 	NewFile    = "new.txt"
 	SlicesFile = "slices.txt"
+	// HistogramsFile has the books of each step of a shard of load.
+	HistogramsFile = "histograms.json"
 
 	profilesDir = "profiles"
 )
@@ -85,7 +88,8 @@ func (r *Record) Conceal(value, with string) {
 // A Destination says where a run is saved.
 type Destination struct {
 	Store Store
-	Out   string // a new folder in the store if empty
+	Out   string        // a new folder in the store if empty
+	Shard *result.Shard // nil for a whole job
 	// Record is the start of run.json: the command, version, arguments and flags.
 	Record Record
 }
@@ -139,14 +143,19 @@ func (s Store) runs() string   { return filepath.Join(s.Dir, "runs") }
 func (s Store) latest() string { return filepath.Join(s.Dir, "latest") }
 
 // A Folder is a run being written.
-type Folder struct{ Dir string }
+type Folder struct {
+	Dir  string
+	lock *flock.Flock // held by a shard
+}
 
-// CheckFree reports early what Create would refuse later.
-func CheckFree(dir string) error {
+// runFiles are what a run may write in its folder.
+var runFiles = []string{RecordFile, OldFile, NewFile, SlicesFile, HistogramsFile, profilesDir}
+
+func checkFree(dir string) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is a file; give --out a folder", dir)
 	}
-	for _, name := range []string{RecordFile, OldFile, NewFile, SlicesFile, profilesDir} {
+	for _, name := range runFiles {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return errTaken(dir, name)
 		}
@@ -166,7 +175,7 @@ func (s Store) Create(dir string, started time.Time) (*Folder, error) {
 	}
 	if dir == "" {
 		dir, err = os.MkdirTemp(s.runs(), started.Format("20060102-150405-"))
-	} else if err = CheckFree(dir); err == nil {
+	} else if err = checkFree(dir); err == nil {
 		err = os.MkdirAll(dir, 0o777)
 	}
 	if err != nil {
@@ -182,7 +191,7 @@ func (s Store) Create(dir string, started time.Time) (*Folder, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return &Folder{dir}, claim.Close()
+	return &Folder{Dir: dir}, claim.Close()
 }
 
 // MarkLatest makes a folder the one that Open finds by default.

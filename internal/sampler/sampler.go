@@ -104,6 +104,8 @@ type Options struct {
 	Reserve func() time.Duration
 	Slice   time.Duration // DefaultSlice if zero
 	Seed    uint64
+	// Shards is the number of such runs that judge one suite. Each gets an equal part of the risk of a false alarm.
+	Shards int
 
 	// Now is the clock; time.Now if nil.
 	Now func() time.Time
@@ -144,7 +146,7 @@ func Run(ctx context.Context, trials []*Trial, opts Options) {
 		arrangeCost: map[Stage]time.Duration{},
 	}
 	for _, t := range trials {
-		t.begin(len(trials), opts)
+		t.begin(len(trials)*max(opts.Shards, 1), opts)
 	}
 	for ctx.Err() == nil {
 		chosen := r.choose()

@@ -100,8 +100,8 @@ func (j *job) validate() (err error) {
 		return errors.New("--min-efficiency is for cores and workers, not for --vary")
 	}
 	j.CPU = slices.Sorted(slices.Values(j.CPU))
-	if j.factors, err = parseFactors(j.Vary, j.CPU, j.Full); err != nil || j.Out == "" {
+	if j.factors, err = parseFactors(j.Vary, j.CPU, j.Full); err != nil {
 		return err
 	}
-	return runstore.CheckFree(j.Out)
+	return j.CheckFree()
 }

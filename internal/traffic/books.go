@@ -29,8 +29,9 @@ func (t Times) Quantile(q float64) time.Duration {
 // A Tally counts requests. Its latencies are those of successes and of requests
 // that got no answer in time: a quick refusal would flatter them.
 type Tally struct {
-	Requests, OK int64
-	Latency      Times
+	Requests int64 `json:"requests"`
+	OK       int64 `json:"ok"`
+	Latency  Times `json:"latency_us"`
 }
 
 func (t *Tally) add(e entry) {
@@ -49,26 +50,30 @@ func (t *Tally) merge(other Tally) {
 
 // A Second sums up the requests that ended within it.
 type Second struct {
-	Requests, OK int64
-	P50, P99     time.Duration
+	Requests  int64         `json:"requests"`
+	OK        int64         `json:"ok"`
+	P50, P99  time.Duration `json:"-"`
+	Latencies Buckets       `json:"latency_us"` // kept only by a part of a plan
 }
 
-// Stats are the books of a run.
+// Stats are the books of a run. Their JSON form is part of the run folder's format.
 type Stats struct {
 	Tally
-	Groups             []Tally
-	Failures, Statuses map[string]int64
-	Timeline           []Second
+	Groups   []Tally          `json:"targets,omitempty"`
+	Failures map[string]int64 `json:"errors"`
+	Statuses map[string]int64 `json:"statuses"`
+	Timeline []Second         `json:"timeline"`
 
 	// Window is the time in which InWindow of the successes came.
-	Window   time.Duration
-	InWindow int64
+	Window   time.Duration `json:"-"`
+	InWindow int64         `json:"-"`
 
-	Lateness    Times // of sends, by the generator's own fault
-	Queued      int64 // requests that found every connection busy
-	Elapsed     time.Duration
-	CPU         time.Duration // of this process
-	Connections int
+	Lateness    Times         `json:"lateness_us"` // of sends, by the generator's own fault
+	Queued      int64         `json:"-"`           // requests that found every connection busy
+	Started     time.Time     `json:"started"`
+	Elapsed     time.Duration `json:"elapsed_ns"`
+	CPU         time.Duration `json:"-"` // of this process
+	Connections int           `json:"connections"`
 }
 
 func newStats(groups int) *Stats {
@@ -109,8 +114,9 @@ type entry struct {
 
 // books are split into pages, so that workers seldom meet at a lock.
 type books struct {
-	pages    []*page
-	timeline []Second
+	pages     []*page
+	timeline  []Second
+	mergeable bool
 }
 
 type page struct {
@@ -183,15 +189,20 @@ func (b *books) turn() {
 		p.second.Latency.h.Reset()
 		p.mu.Unlock()
 	}
-	b.timeline = append(b.timeline, Second{sum.Requests, sum.OK, sum.Latency.Quantile(0.5), sum.Latency.Quantile(0.99)})
+	second := Second{Requests: sum.Requests, OK: sum.OK, P50: sum.Latency.Quantile(0.5), P99: sum.Latency.Quantile(0.99)}
+	if b.mergeable {
+		second.Latencies = sum.Latency.buckets()
+	}
+	b.timeline = append(b.timeline, second)
 }
 
-func (b *books) close(elapsed time.Duration) *Stats {
+func (b *books) close(elapsed time.Duration, paced bool) *Stats {
 	b.turn()
 	// The last few answers belong to the second that sent them.
 	if last := len(b.timeline) - 1; last > 0 && elapsed-time.Duration(last)*time.Second < time.Second/10 {
 		b.timeline[last-1].Requests += b.timeline[last].Requests
 		b.timeline[last-1].OK += b.timeline[last].OK
+		b.timeline[last-1].Latencies = append(b.timeline[last-1].Latencies, b.timeline[last].Latencies...)
 		b.timeline = b.timeline[:last]
 	}
 	s := b.pages[0].stats
@@ -199,11 +210,15 @@ func (b *books) close(elapsed time.Duration) *Stats {
 		s.Merge(p.stats)
 	}
 	s.Timeline, s.Elapsed, s.Window = b.timeline, elapsed, elapsed
-	// No answer can come sooner than the quickest, so the window starts there.
-	quickest := time.Duration(s.Latency.h.Min()) * time.Microsecond
-	if end := b.pages[0].end; end > 0 && elapsed > end && quickest < end/2 {
-		s.Window = end - quickest
-	} else {
+	quickest, end := time.Duration(s.Latency.h.Min())*time.Microsecond, b.pages[0].end
+	switch {
+	case end == 0 || elapsed <= end || quickest >= end/2:
+		s.InWindow = s.OK
+	case paced:
+		s.Window = end - quickest // no answer can come sooner
+	case float64(s.InWindow)/end.Seconds() > float64(s.OK)/elapsed.Seconds():
+		s.Window = end // a straggler held up the end of a closed loop
+	default:
 		s.InWindow = s.OK
 	}
 	return s

@@ -6,20 +6,25 @@ import (
 	"time"
 )
 
+// phase is how far into each of its intervals this part has its turn.
+func (p Plan) phase() float64 { return float64(p.Part) / float64(max(p.Parts, 1)) }
+
+func (r *run) target(number int64) int { return r.Mix.pick(number*max(r.Parts, 1) + r.Part) }
+
 func (p Plan) due(number int64) time.Duration {
 	intervals := float64(number)
 	if p.Dither {
 		_, offset := math.Modf(intervals * math.Phi)
 		intervals += offset
 	}
-	return time.Duration(intervals * 1e9 / p.Rate)
+	return time.Duration((intervals + p.phase()) * 1e9 / p.Rate)
 }
 
 // count is how many requests fall due in all.
 func (p Plan) count() int64 {
 	count := int64(math.MaxInt64)
 	if p.Duration > 0 {
-		count = int64(math.Ceil(p.Rate*p.Duration.Seconds() - 1e-9))
+		count = int64(math.Ceil(p.Rate*p.Duration.Seconds() - p.phase() - 1e-9))
 	}
 	if p.Requests > 0 {
 		count = min(count, p.Requests)
@@ -78,7 +83,7 @@ func (r *run) pace(ctx context.Context) {
 	// What was due and never sent has waited at least this long.
 	for now := time.Since(r.start); number < count && r.due(number) < now; number++ {
 		failure := map[bool]string{true: Unsent, false: Unfinished}[ctx.Err() == nil]
-		r.books.pageFor(0).record(entry{Outcome: Outcome{Failure: failure}, group: r.Mix.groupOf[r.Mix.pick(number)], at: now, latency: now - r.due(number)})
+		r.books.pageFor(0).record(entry{Outcome: Outcome{Failure: failure}, group: r.Mix.groupOf[r.target(number)], at: now, latency: now - r.due(number)})
 	}
 }
 

@@ -51,6 +51,10 @@ type Plan struct {
 	// Dither moves each request within its interval. A profiler samples on the
 	// kernel's tick, and requests that keep step with that would never be seen.
 	Dither bool
+	// Part, from 0, of Parts plans that send as one: they take turns, in time and in the mix.
+	Part, Parts int64
+	// Start, if set, is waited for once the connections are made.
+	Start time.Time
 	// Tick, if set, sees each second as it ends.
 	Tick func(Second)
 }
@@ -82,6 +86,8 @@ func (g *Generator) Run(ctx context.Context, plan Plan) *Stats {
 	cancel()
 
 	r := &run{Generator: g, Plan: plan, books: newBooks(len(g.Mix.Groups), plan.Duration)}
+	r.books.mergeable = plan.Parts > 0
+	(&alarm{}).sleepUntil(ctx, plan.Start)
 	cpu := processCPU()
 	r.start = time.Now()
 	stopTicking := r.books.tick(r.start, plan.Tick)
@@ -98,7 +104,8 @@ func (g *Generator) Run(ctx context.Context, plan Plan) *Stats {
 	}
 	elapsed := time.Since(r.start)
 	stopTicking()
-	stats := r.books.close(elapsed)
+	stats := r.books.close(elapsed, plan.Rate > 0)
+	stats.Started = r.start
 	if stats.Connections = len(r.stop); !g.Simulated {
 		stats.CPU = processCPU() - cpu
 	}
@@ -147,7 +154,7 @@ func (w *worker) loop(ctx context.Context) {
 }
 
 func (w *worker) send(ctx context.Context, number int64, due, now time.Duration) Outcome {
-	target := w.Mix.pick(number)
+	target := w.target(number)
 	outcome := w.client.Do(ctx, target, w.start.Add(now+w.Timeout))
 	if outcome.Failure != "" && ctx.Err() != nil {
 		outcome = Outcome{Failure: Unfinished}

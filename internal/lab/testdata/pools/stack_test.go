@@ -7,7 +7,7 @@ import (
 	"lab/work"
 )
 
-type scratch [32]int
+type scratch [8]int
 
 // use is not inlined, so that the compiler cannot do without the object.
 //
