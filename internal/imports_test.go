@@ -10,14 +10,14 @@ const module = "github.com/contend/contend/"
 
 // floors go from the top down. A package may import only from lower floors.
 var floors = [][]string{
-	{"cmd/contend", "internal/browsertest"},
+	{"cmd/contend", "internal/browsertest", "deploy"},
 	{"internal/cli"},
 	{"internal/render", "internal/config"},
 	{"internal/demo", "internal/lab", "internal/report"},
 	{"internal/canary", "internal/compare", "internal/load", "internal/scale", "internal/stat", "internal/vet"},
 	{"internal/explain", "internal/htmlpage"},
-	{"internal/corpus", "internal/rules", "internal/collect", "internal/suite", "internal/attach", "internal/flame"},
-	{"internal/benchtext", "internal/testbin", "internal/runstore", "internal/evidence", "internal/traffic", "internal/prom"},
+	{"internal/corpus", "internal/rules", "internal/collect", "internal/suite", "internal/attach", "internal/flame", "internal/prom"},
+	{"internal/benchtext", "internal/testbin", "internal/runstore", "internal/evidence", "internal/traffic"},
 	{"internal/sampler", "internal/gitrepo", "internal/checkout", "internal/benchsrc", "internal/gosrc", "internal/probe"},
 	{"internal/judge", "internal/proc", "internal/shard", "internal/probe/agent"},
 	{"internal", "internal/stats", "internal/result", "internal/benchname", "internal/chart"},

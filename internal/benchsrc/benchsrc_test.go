@@ -60,7 +60,7 @@ func TestTraits(t *testing.T) {
 	for body, want := range map[string]benchsrc.Traits{
 		`for b.Loop() {} }`: {},
 		`b.StopTimer(); setUp(); b.StartTimer(); for range b.N {} }`:                       {},
-		`for range cases { b.Run("", func(b *testing.B) { b.ResetTimer(); use(b.N) }) } }`: {},
+		`for range cases { b.Run("", func(b *testing.B) { b.ResetTimer(); use(b.N) }) } }`: {Nests: true},
 		`for range b.N { b.StopTimer(); b.StartTimer() } }`:                                {PausesTimer: true},
 		`for range b.N { pause(b) } }; func pause(b *testing.B) { b.StopTimer() }`:         {PausesTimer: true},
 		`run(b) }; func run(b *testing.B) { b.RunParallel(nil) }`:                          {Parallel: true},

@@ -69,7 +69,7 @@ Exit status: 0 nothing wrong, 1 a gate failed, 2 the job could not be done,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.compareCommand(), a.explainCommand(), a.scaleCommand(), a.loadCommand(), a.statCommand(), a.vetCommand(), a.labCommand(), a.reportCommand(), a.demoCommand(), configTopic())
+	root.AddCommand(a.compareCommand(), a.explainCommand(), a.scaleCommand(), a.loadCommand(), a.canaryCommand(), a.statCommand(), a.vetCommand(), a.labCommand(), a.reportCommand(), a.demoCommand(), configTopic())
 	return root
 }
 

@@ -98,13 +98,17 @@ func requestFlags(flags *pflag.FlagSet, opts *load.Options) {
 	flags.StringVar(&opts.Targets, "targets", "", "a `file` of requests, in either of vegeta's formats")
 	flags.BoolVar(&opts.HTTP2, "http2", false, "use HTTP/2; in the clear for an http:// URL")
 	flags.BoolVar(&opts.HTTP2, "h2c", false, "the same as --http2")
-	flags.BoolVarP(&opts.Insecure, "insecure", "k", false, "do not verify the server's certificate")
-	flags.StringVar(&opts.CACert, "cacert", "", "trust the certificates in this PEM `file`")
+	tlsFlags(flags, &opts.CACert, &opts.Insecure)
 	flags.Var(newParsed(&opts.MaxBody, "bytes", "", parseAmount), "max-body", "count a longer reply as an error (default 64 MiB)")
 	flags.StringVar(&opts.Call.Method, "call", "", "the gRPC method, as `pkg.Service/Method`")
 	flags.StringArrayVar(&opts.Call.Protos, "proto", nil, "a .proto `file` that describes it (default: the server's reflection)")
 	flags.StringArrayVar(&opts.Call.Includes, "import-path", nil, "a `folder` for the imports of --proto")
 	flags.StringArrayVar(&opts.Call.Protosets, "protoset", nil, "a descriptor set `file` that describes it")
+}
+
+func tlsFlags(flags *pflag.FlagSet, caCert *string, insecure *bool) {
+	flags.BoolVarP(insecure, "insecure", "k", false, "do not verify the server's certificate")
+	flags.StringVar(caCert, "cacert", "", "trust the certificates in this PEM `file`")
 }
 
 func (a *app) showLoad(res *result.Load, opts render.Options) error {

@@ -108,7 +108,7 @@ func (l look) needed(rule Rule) int {
 	if size > l.scale.effect(rule.Threshold) {
 		blocks = l.estimate.NeededFor(headroom*size, rule.claimAlpha(true), blocks)
 	}
-	if room := l.scale.effect(rule.sameBand()) - size; room > 0 {
+	if room := l.scale.effect(rule.SameBand()) - size; room > 0 {
 		blocks = l.estimate.NeededFor(headroom*room, finalAlpha, blocks)
 	}
 	return blocks

@@ -117,7 +117,7 @@ func disputed(ev Evidence, rule Rule, short, long look, final bool) bool {
 		return false
 	}
 	if !short.scale.logarithmic {
-		return gap > short.scale.effect(rule.sameBand()) && (gap > 1 || !rule.truncated())
+		return gap > short.scale.effect(rule.SameBand()) && (gap > 1 || !rule.truncated())
 	}
 	scatter := stats.Spread(slices.Concat(short.scale.effects(ev.Short)...))
 	switch n := long.estimate.N; {

@@ -53,7 +53,8 @@ func (r Rule) truncated() bool {
 	return r.Unit == result.UnitBytes || r.Unit == result.UnitAllocs
 }
 
-func (r Rule) sameBand() float64 { return max(r.Threshold, minSameBand) }
+// SameBand is how far an interval may reach either way for "same".
+func (r Rule) SameBand() float64 { return max(r.Threshold, minSameBand) }
 
 // An Interval is a relative change with its bounds: 0.05 is +5%. A change
 // from zero is infinite, and a bound that is unknown is NaN.
@@ -67,7 +68,7 @@ func (iv Interval) excludesZero() bool { return iv.Low > 0 || iv.High < 0 }
 func (r Rule) Verdict(iv Interval) result.Verdict {
 	// Without the allowance, 100 → 101 would pass a threshold of 1% by rounding.
 	const allowance = 1e-12
-	switch band := r.sameBand() + allowance; {
+	switch band := r.SameBand() + allowance; {
 	case iv.excludesZero() && math.Abs(iv.Change) > r.Threshold+allowance:
 		if (iv.Change > 0) == (r.Better == result.Higher) {
 			return result.Better

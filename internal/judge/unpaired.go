@@ -118,7 +118,7 @@ func (c *Unpaired) needed(sc scale, iv Interval, level, miss float64) (Doubt, in
 		return TooFew, max(stats.CountForP(alpha), n+1)
 	}
 	margin, size := (sc.effect(iv.High)-sc.effect(iv.Low))/2, math.Abs(sc.effect(iv.Change))
-	room := max(size, sc.effect(c.Rule.sameBand())-size)
+	room := max(size, sc.effect(c.Rule.SameBand())-size)
 	needed := float64(n) * (margin / room) * (margin / room)
 	if math.Abs(iv.Change) > c.Rule.Threshold && c.P < 0.5 {
 		// Outliers stretch an interval long after the ranks have made up their mind.

@@ -3,7 +3,7 @@ package lab
 const few, many = "producers=1", "producers=1000"
 
 func channelOr(other string) pair {
-	return pair{pkg: "channels", first: "Channel", second: other, slice: settling}
+	return pair{pkg: "channels", first: "Channel", second: other, slice: settling, budgets: 1.5}
 }
 
 var channelOrMutex, channelOrRing, channelOrBatchBefore = channelOr("MutexQueue"), channelOr("Ring"), channelOr("BatchBefore")
@@ -13,7 +13,7 @@ func channelClaims() []experiment {
 	crowd := pair{pkg: "channels", first: "Receivers", second: "Senders", budgets: 2.5}
 	buffers := sweep{"channels", "Buffer", "buffer"}
 	churn := pair{pkg: "channels", first: "OneChannel", second: "ChannelEach", slice: settling}
-	crowded := pair{pkg: "channels", first: "CrowdedChannel", second: "CrowdedRing", slice: 2 * settling}
+	crowded := pair{pkg: "channels", first: "CrowdedChannel", second: "CrowdedRing", slice: 2 * settling, budgets: 2}
 	layered := pair{pkg: "channels", first: "GoroutineEach", second: "Pipeline"}
 	return []experiment{{
 		id:    "100k-receivers",

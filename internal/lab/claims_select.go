@@ -53,7 +53,7 @@ func selectClaims() []experiment {
 		claim: "A spinning select cannot be preempted, so other goroutines barely run.",
 		setup: "At GOMAXPROCS=1, a worker sleeps for 10 ms beside a parked receiver, or a spinning one.",
 		figures: []figure{
-			ratio("time of the sleep, beside a spin ÷ alone", pair{pkg: "selects", first: "Parked", second: "Spinning", procs: 1, budgets: counting}, ns).atLeast(10),
+			ratio("time of the sleep, beside a spin ÷ alone", pair{pkg: "selects", first: "Parked", second: "Spinning", procs: 1, slice: 4 * settling}, ns).atLeast(10),
 		},
 		advice: "The runtime preempts a goroutine after 10 ms, so that is what a spin can add to each wake-up on its core. Block instead.",
 		code:   []string{"selects/spin_test.go"},

@@ -19,7 +19,7 @@ const (
 	unitThroughput = "req/s"
 	unitP50        = "p50-ms"
 	unitP99        = "p99-ms"
-	unitErrors     = "errors-%"
+	unitErrors     = result.UnitErrors
 )
 
 const (

@@ -86,15 +86,18 @@ func mergeStep(parts []result.Step, stats []*traffic.Stats, sum *traffic.Stats, 
 	}
 	step := summarize(parts[0].Target, groups, sum, slo)
 	for i, part := range parts {
-		step.Rate = result.Tidy(step.Rate + part.Rate)
+		step.Rate += part.Rate
 		// Rates add up only while the shards send together.
-		step.Throughput += part.Throughput * float64(stats[i].Elapsed) / float64(max(sum.Elapsed, 1))
+		if share := float64(stats[i].Elapsed) / float64(max(sum.Elapsed, 1)); share*together < 1 {
+			part.Throughput *= share
+		}
+		step.Throughput += part.Throughput
 		step.Generator.CPUs = hundredths(step.Generator.CPUs + part.Generator.CPUs)
 		if step.Profiled = step.Profiled || part.Profiled; part.Generator.Limit != "" {
 			step.Generator.Limit = part.Generator.Limit
 		}
 	}
-	if step.Throughput = hundredths(step.Throughput); step.Rate > 0 {
+	if step.Throughput, step.Rate = hundredths(step.Throughput), result.Tidy(step.Rate); step.Rate > 0 {
 		step.Generator.Lateness = new(latency(sum.Lateness))
 	}
 	for i, m := range parts[0].Timeline[:min(len(parts[0].Timeline), len(step.Timeline))] {

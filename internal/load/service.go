@@ -3,8 +3,6 @@ package load
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -71,18 +69,8 @@ func (j *job) requests() (targets []traffic.Target, err error) {
 }
 
 func (j *job) transport() (traffic.Transport, error) {
-	t := traffic.Transport{TLS: &tls.Config{InsecureSkipVerify: j.Insecure}, MaxBody: int64(cmp.Or(j.MaxBody, DefaultMaxBody))}
-	if j.CACert == "" {
-		return t, nil
-	}
-	pem, err := os.ReadFile(j.CACert)
-	if err != nil {
-		return t, fmt.Errorf("--cacert: %w", err)
-	}
-	if t.TLS.RootCAs = x509.NewCertPool(); !t.TLS.RootCAs.AppendCertsFromPEM(pem) {
-		return t, fmt.Errorf("--cacert: %s holds no PEM certificate", j.CACert)
-	}
-	return t, nil
+	config, err := traffic.TLSConfig(j.CACert, j.Insecure)
+	return traffic.Transport{TLS: config, MaxBody: int64(cmp.Or(j.MaxBody, DefaultMaxBody))}, err
 }
 
 // open checks everything about a service that can be checked without load. address may be empty.

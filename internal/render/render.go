@@ -59,8 +59,11 @@ func (ws writers[R]) write(w io.Writer, res R, opts Options) (err error) {
 	return err
 }
 
-// Compare writes the result of compare or demo.
+// Compare writes the result of compare, demo or canary.
 func Compare(w io.Writer, res *result.Compare, opts Options) error {
+	if res.Traffic != nil {
+		return writers[*result.Compare]{canaryText, canaryMarkdown, compareCSV, canaryHTML}.write(w, res, opts)
+	}
 	return writers[*result.Compare]{compareText, compareMarkdown, compareCSV, compareHTML}.write(w, res, opts)
 }
 

@@ -65,6 +65,8 @@ type Comparison struct {
 	Low        *float64 `json:"low"`
 	High       *float64 `json:"high"`
 	Confidence float64  `json:"confidence"`
+	// Difference is new minus old, for a rate that may be zero.
+	Difference *Interval `json:"difference,omitempty"`
 
 	Verdict   Verdict   `json:"verdict"`
 	Better    Direction `json:"better"`
@@ -121,7 +123,7 @@ type Onset struct {
 	BelowVerdict Verdict `json:"below_verdict,omitempty"`
 }
 
-// Compare is the result of compare and demo.
+// Compare is the result of compare, demo and canary.
 type Compare struct {
 	Header
 	Old         Side         `json:"old"`
@@ -130,7 +132,8 @@ type Compare struct {
 	Comparisons []Comparison `json:"comparisons"`
 	Unmeasured  []Unmeasured `json:"unmeasured"`
 
-	Onsets []Onset `json:"onsets,omitempty"`
+	Onsets  []Onset  `json:"onsets,omitempty"`
+	Traffic *Traffic `json:"traffic,omitempty"` // of a canary
 
 	// Listed marks a run that stopped at naming the Planned benchmarks.
 	Listed  bool `json:"listed,omitempty"`

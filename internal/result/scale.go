@@ -96,7 +96,7 @@ type Fit struct {
 	Jumps    []Jump   `json:"jumps,omitempty"`
 }
 
-// An Interval is an estimate with its 95% bounds.
+// An Interval is an estimate with its bounds.
 type Interval struct {
 	Value float64 `json:"value"`
 	Low   float64 `json:"low"`

@@ -200,3 +200,16 @@ func TestAStallTakenForSetUpDoesNotInflateSlices(t *testing.T) {
 		}
 	}
 }
+
+func TestAShardClaimsAChangeAtTheLevelOfTheWholeSuite(t *testing.T) {
+	confidence := func(size, shards int) float64 {
+		m := newMachine(calm, 1)
+		trials, opts := m.trials(suite(size, 0)...), m.options()
+		opts.Shards = shards
+		sampler.Run(t.Context(), trials, opts)
+		return trials[0].Results()[0].Confidence
+	}
+	if shard, whole, alone := confidence(2, 10), confidence(20, 1), confidence(2, 1); shard != whole || shard <= alone {
+		t.Errorf("2 of 20 benchmarks are judged at %v, all 20 at %v, and 2 alone at %v", shard, whole, alone)
+	}
+}

@@ -24,7 +24,7 @@ type Trial struct {
 	PrefersTime bool
 	// Thorough goes on with the other units after one has failed the gate.
 	Thorough bool
-	// MinBlocks are taken even after the verdict, for a narrower interval.
+	// MinBlocks are taken even after the verdict, for a narrower interval; half as many if they are long.
 	MinBlocks int
 
 	// Spent is the running time so far. The caller may charge for First.
@@ -191,7 +191,11 @@ func (t *Trial) assess() {
 			t.need = u.Need
 		}
 	}
-	if t.need == judge.Nothing && t.blocks[short] < t.MinBlocks {
+	switch onLong := len(t.units) > 0 && t.units[0].OnLong; {
+	case t.need != judge.Nothing:
+	case onLong && t.blocks[long] < t.MinBlocks/2:
+		t.need = judge.LongBlock
+	case !onLong && t.blocks[short] < t.MinBlocks:
 		t.need = judge.ShortBlock
 	}
 }

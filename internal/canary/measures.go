@@ -1,0 +1,170 @@
+package canary
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/contend/contend/internal/judge"
+	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/sampler"
+	"github.com/contend/contend/internal/stats"
+)
+
+const (
+	minSteps = 6
+	// Each side needs this many requests, and twice as many for ten to lie above P95.
+	minRequests = 100
+
+	// A bucket whose ends are further apart than this says little of a change's size.
+	coarseBucket = 1.5
+
+	quantile  = 0.95
+	benchmark = "Requests"
+)
+
+// A measure is a comparison, and what each side read in each stretch.
+type measure struct {
+	result.Comparison
+	rule     judge.Rule
+	readings [2][]float64
+	bucket   string // that holds P95, if it is wider than "same" is
+}
+
+func (j *job) newMeasure(unit string, s series, figure func([]float64) float64) measure {
+	rule := j.Policy.Rule("", "", unit)
+	m := measure{rule: rule, Comparison: result.Comparison{
+		ID: result.ID{Benchmark: benchmark, Procs: 1}, Unit: unit, Old: &result.Summary{}, New: &result.Summary{}, Confidence: judge.Confidence,
+		Better: rule.Better, Threshold: rule.Threshold, Gates: true, Findings: []result.Finding{},
+	}}
+	for side, summary := range []*result.Summary{m.Old, m.New} {
+		for _, stretch := range s.stretches {
+			m.readings[side] = append(m.readings[side], figure(stretch.mean(sampler.Side(side))))
+		}
+		if summary.N = len(s.stretches); summary.N > 0 {
+			summary.Center = result.Tidy(figure(s.whole().mean(sampler.Side(side))))
+		}
+	}
+	return m
+}
+
+func (m *measure) giveUp(reason string) { m.Verdict, m.Reason = result.Inconclusive, reason }
+
+// settle states a verdict, unless the traffic is too little for any.
+func (m *measure) settle(iv judge.Interval, verdict result.Verdict, s series, needed float64) {
+	m.Change, m.Verdict = result.Number(iv.Change), verdict
+	thinner := sampler.Side(slices.Index(s.requests[:], min(s.requests[0], s.requests[1])))
+	switch {
+	case s.steps < minSteps:
+		m.giveUp(fmt.Sprintf("too little traffic: both sides had requests in %d of the %d scrape intervals that it takes", s.steps, minSteps))
+	case s.requests[thinner] < needed:
+		m.giveUp(fmt.Sprintf("too little traffic: the %s had %.0f of the %.0f requests that it takes", sideNames[thinner], s.requests[thinner], needed))
+	default:
+		if m.Low, m.High = result.Number(iv.Low), result.Number(iv.High); verdict == result.Inconclusive {
+			m.Reason = "the interval is too wide; give it a longer --window or more traffic, or raise " + map[bool]string{true: "--error-margin", false: "--threshold"}[m.Unit == result.UnitErrors]
+		}
+	}
+}
+
+func (j *job) errorRate(t timeline) measure {
+	s := t.series(func(x tally) (float64, []float64) { return x.requests, []float64{x.errors} })
+	percent := func(mean []float64) float64 { return 100 * mean[0] }
+	m := j.newMeasure(result.UnitErrors, s, percent)
+	est := s.estimate(percent, func(old, fresh float64) float64 { return fresh - old })
+	// Stretches without one error agree perfectly, which is no certainty: chance sets a floor.
+	rates := [2]float64{m.Old.Center / 100, m.New.Center / 100}
+	pooled := (rates[0]*s.effective[0] + rates[1]*s.effective[1]) / (s.effective[0] + s.effective[1])
+	var variance float64
+	for side, n := range s.effective {
+		own := (rates[side]*n + 1) / (n + 2)
+		variance += max(own*(1-own), pooled*(1-pooled)) / n
+	}
+	est.StdErr = max(est.StdErr, 100*math.Sqrt(variance))
+	relative, points, verdict := m.rule.Difference(est, m.Old.Center, 100*j.ErrorMargin)
+	if m.settle(relative, verdict, s, minRequests); s.steps >= minSteps && min(s.requests[0], s.requests[1]) >= minRequests {
+		m.Difference = &result.Interval{Value: result.Tidy(points.Change), Low: result.Tidy(points.Low), High: result.Tidy(points.High)}
+	}
+	return m
+}
+
+func logRatio(old, fresh float64) float64 { return math.Log(fresh / old) }
+
+func (j *job) mean(t timeline) measure {
+	s := t.series(func(x tally) (float64, []float64) { return x.timed, []float64{x.sum} })
+	millis := func(mean []float64) float64 { return j.millisPerUnit() * mean[0] }
+	m := j.newMeasure(result.UnitMean, s, millis)
+	iv, verdict := m.rule.LogRatio(s.estimate(millis, logRatio))
+	m.settle(iv, verdict, s, minRequests)
+	return m
+}
+
+// locate finds a quantile as Prometheus does, on a straight line within its
+// bucket. Above the last bound, that bound is all that is known.
+func locate(q float64, bounds, within []float64) (value, from, to float64) {
+	var below float64
+	for i, bound := range bounds {
+		if within[i] >= q {
+			return from + (bound-from)*(q-below)/(within[i]-below), from, bound
+		}
+		from, below = bound, within[i]
+	}
+	return from, from, math.Inf(1)
+}
+
+func (j *job) p95(t timeline) measure {
+	s := t.series(func(x tally) (float64, []float64) { return x.timed, x.within })
+	bounds := stats.Map(t.bounds, func(bound float64) float64 { return j.millisPerUnit() * bound })
+	at := func(q float64, within []float64) float64 { value, _, _ := locate(q, bounds, within); return value }
+	figure := func(within []float64) float64 { return at(quantile, within) }
+	m, est := j.newMeasure(result.UnitP95, s, figure), s.estimate(figure, logRatio)
+	var variance float64
+	var beyond [2]bool
+	coarse := false
+	for _, side := range sampler.Sides {
+		if s.steps == 0 {
+			break
+		}
+		within, chance := s.whole().mean(side), math.Sqrt(quantile*(1-quantile)/s.effective[side])
+		variance += math.Pow(logRatio(at(quantile-chance, within), at(min(quantile+chance, 1), within))/2, 2)
+		_, from, to := locate(quantile, bounds, within)
+		if beyond[side] = math.IsInf(to, 1); to > from*(1+m.rule.SameBand()) {
+			coarse = coarse || to > coarseBucket*from
+			m.bucket = fmt.Sprintf("%.4g to %.4g ms", from, to)
+		}
+	}
+	est.StdErr = max(est.StdErr, math.Sqrt(variance))
+	iv, verdict := m.rule.LogRatio(est)
+	m.settle(iv, verdict, s, 2*minRequests)
+	// A side beyond the last bound is known only to be at least that slow.
+	switch onlyOne := beyond[sampler.Old] != beyond[sampler.New]; {
+	case onlyOne && m.Verdict.IsChange():
+		m.Notes = []string{"one side lies above the histogram's last bucket, so the true change is larger"}
+	case slices.Contains(beyond[:], true):
+		m.Low, m.High = nil, nil
+		m.giveUp("it lies above the histogram's last bucket; add higher ones")
+	case coarse && m.Verdict.IsChange():
+		m.Notes = []string{"its size is a guess within wide buckets, such as " + m.bucket}
+	}
+	return m
+}
+
+// doubtSameP95 keeps a shift within one bucket, which no count shows, from passing
+// as "same". The mean is exact, and would have moved with it.
+func doubtSameP95(measures []measure) {
+	p95 := &measures[1]
+	if p95.Verdict == result.Same && p95.bucket != "" && (len(measures) < 3 || measures[2].Verdict != result.Same) {
+		p95.Low, p95.High = nil, nil
+		p95.giveUp("it lies in the bucket from " + p95.bucket + ", within which a change does not show; add finer buckets")
+	}
+}
+
+func writeSamples(measures []measure) (text [2][]byte) {
+	for _, side := range sampler.Sides {
+		for _, m := range measures {
+			for _, value := range m.readings[side] {
+				text[side] = append(text[side], sampler.Sample{N: 1, Readings: []sampler.Reading{{Unit: m.Unit, Value: value}}}.Line("Benchmark"+benchmark, 1)...)
+			}
+		}
+	}
+	return text
+}
