@@ -18,7 +18,7 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"contend": main}) }
 
 // shortScripts between them reach every goroutine that contend starts.
-var shortScripts = []string{"failures", "newbench", "usage"}
+var shortScripts = []string{"failures", "lab", "newbench", "usage"}
 
 // TestScripts runs the real command on real repositories. Their benchmarks
 // report a made-up ns/op, so the machine's speed cannot change a verdict.

@@ -100,16 +100,16 @@ func (l *Lab) Outcome() Outcome {
 func (f Figure) Bounds() string {
 	write := func(x *float64) string {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(*x, 'g', 3, 64), 64)
-		switch number := strconv.FormatFloat(rounded, 'f', -1, 64); {
-		case f.Unit == "ns":
+		number := strconv.FormatFloat(rounded, 'f', -1, 64)
+		switch f.Unit {
+		case "ns":
 			return time.Duration(rounded).String()
-		case f.Unit == UnitRatio || f.Unit == "%" || f.Unit == "/s":
+		case UnitRatio, "%", "/s":
 			return number + f.Unit
-		case f.Unit == "MB":
+		case "MB":
 			return number + " MB"
-		default:
-			return number
 		}
+		return number
 	}
 	switch {
 	case f.AtLeast != nil && f.AtMost != nil:
