@@ -89,6 +89,15 @@ func (b *bench) begin(id string, experimentsLeft int) {
 	b.log.Report(id, b.left)
 }
 
+func (b *bench) measure(ctx context.Context, of setup) (*measurement, error) {
+	start, before := time.Now(), proc.Unclaimed()
+	m, err := of.measure(ctx, b)
+	if err == nil && before > 0 {
+		m.freeCores = float64(proc.Unclaimed()-before) / float64(time.Since(start))
+	}
+	return m, err
+}
+
 func (b *bench) progress(e result.Event) {
 	b.log.Report(b.id+": "+e.Doing, max(b.left-e.Elapsed, time.Second))
 }

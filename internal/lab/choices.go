@@ -15,11 +15,14 @@ const (
 	worthwhile = noticeable
 )
 
-// rivals are set against a buffered channel, from the simplest to adopt to the least.
-var rivals = []struct {
+// A rival is set against a buffered channel.
+type rival struct {
 	name string
 	pair pair
-}{
+}
+
+// rivals go from the simplest to adopt to the least.
+var rivals = []rival{
 	{"queue under a mutex", channelOrMutex}, {"remedy/ring", channelOrRing}, {"channel of 100-item batches", channelOrBatchBefore},
 }
 

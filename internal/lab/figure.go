@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -24,6 +25,18 @@ type measurement struct {
 
 	run   string // where it is saved, within the lab's folder
 	doubt string // why its intervals cannot be trusted
+	// freeCores is how many other programs left it, on average; zero if unknown.
+	freeCores float64
+}
+
+// doubtOn says why the measurement cannot settle a claim that needs some cores.
+// Goroutines that take turns on one core do not contend, however narrow the interval is.
+func (m *measurement) doubtOn(cores int) string {
+	const enough = 0.85
+	if cores > 1 && m.freeCores > 0 && m.freeCores < enough*float64(cores) {
+		return fmt.Sprintf("other programs left only %.1f of the %d cores that it needs; run it on a quieter machine", m.freeCores, cores)
+	}
+	return m.doubt
 }
 
 // A reading names one side's own figure.
@@ -165,8 +178,6 @@ func (f figure) state(m *measurement) result.Figure {
 	if e.sides != nil {
 		stated.Sides, stated.SidesUnit = e.sides, f.sidesUnit
 	}
-	if stated.Outcome = ruling(stated); stated.Outcome != "" && m.doubt != "" {
-		stated.Outcome = result.Unsettled
-	}
+	stated.Outcome = ruling(stated)
 	return stated
 }

@@ -90,7 +90,7 @@ func Run(ctx context.Context, opts Options) (*result.Lab, error) {
 	defer b.close()
 	res.Go = b.goVersion
 
-	s := newSession(res, func(ctx context.Context, of setup) (*measurement, error) { return of.measure(ctx, b) })
+	s := newSession(res, b.measure)
 	for i, e := range chosen {
 		b.begin(e.id, len(chosen)-i)
 		done := s.run(ctx, e)
@@ -105,6 +105,9 @@ func Run(ctx context.Context, opts Options) (*result.Lab, error) {
 		}
 	}
 	res.Choices, res.Incomplete = choices(s.taken), ctx.Err() != nil
+	if res.Choices != nil && slices.ContainsFunc(rivals, func(r rival) bool { return s.taken[r.pair].doubtOn(min(res.Cores, 2)) != "" }) {
+		log.Warn("other programs were using the cores, so the table of mechanisms understates contention")
+	}
 	return res, log.Save()
 }
 
@@ -167,14 +170,16 @@ func (s *session) fill(ctx context.Context, e experiment, done *result.Experimen
 		if m.run != "" {
 			done.Runs = append(done.Runs, m.run)
 		}
-		if m.doubt != "" {
-			done.Reason = m.doubt
-		}
 	}
 	for _, f := range e.figures {
-		if f.cores <= s.res.Cores {
-			done.Figures = append(done.Figures, f.state(s.taken[f.setup]))
+		if f.cores > s.res.Cores {
+			continue
 		}
+		stated := f.state(s.taken[f.setup])
+		if doubt := s.taken[f.setup].doubtOn(e.cores); doubt != "" && stated.Outcome != "" {
+			stated.Outcome, done.Reason = result.Unsettled, doubt
+		}
+		done.Figures = append(done.Figures, stated)
 	}
 	return nil
 }

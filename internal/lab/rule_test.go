@@ -151,15 +151,26 @@ func TestAnIntervalAcrossItsBoundSettlesNothing(t *testing.T) {
 	}
 }
 
-func TestALimitedGeneratorSettlesNothing(t *testing.T) {
-	chosen, _ := choose([]string{"pool-41-percent"})
-	got := newSession(&result.Lab{Cores: 2}, func(ctx context.Context, of setup) (*measurement, error) {
-		m, err := world{"unpooled@ req/s 100, pooled@ req/s 100", 1.01}.measure(ctx, of)
-		m.doubt = "the generator was the limit"
-		return m, err
-	}).run(t.Context(), chosen[0])
-	if got.Outcome != result.Unsettled || !strings.Contains(got.Reason, "generator") {
-		t.Errorf("got %s: %s", got.Outcome, got.Reason)
+func TestADisturbedMeasurementSettlesNothing(t *testing.T) {
+	for _, c := range []struct {
+		id     string
+		with   measurement
+		reason string
+	}{
+		{"pool-41-percent", measurement{doubt: "the generator was the limit"}, "the generator was the limit"},
+		{"false-sharing", measurement{freeCores: 1.1}, "other programs left only 1.1 of the 2 cores that it needs; run it on a quieter machine"},
+		{"false-sharing", measurement{freeCores: 1.9}, ""},
+		{"select-default-cost", measurement{freeCores: 1.1}, ""},
+	} {
+		chosen, _ := choose([]string{c.id})
+		got := newSession(&result.Lab{Cores: 2}, func(ctx context.Context, of setup) (*measurement, error) {
+			m, err := world{strings.Join(worlds[c.id], ","), 1.01}.measure(ctx, of)
+			m.doubt, m.freeCores = c.with.doubt, c.with.freeCores
+			return m, err
+		}).run(t.Context(), chosen[0])
+		if (got.Outcome == result.Unsettled) != (c.reason != "") || got.Reason != c.reason {
+			t.Errorf("%s with %+v: got %s: %s", c.id, c.with, got.Outcome, got.Reason)
+		}
 	}
 }
 
