@@ -31,12 +31,16 @@ func TestEveryPackageTypeChecksOnOtherSystems(t *testing.T) {
 	}
 	for _, system := range []string{"darwin", "windows"} {
 		ours, err := packages.Load(&packages.Config{
-			Mode: packages.LoadAllSyntax &^ packages.NeedTypesInfo, Dir: root, Env: append(os.Environ(), "GOOS="+system, "CGO_ENABLED=0"), ParseFile: parse,
+			Mode: packages.LoadAllSyntax, Dir: root, Env: append(os.Environ(), "GOOS="+system, "CGO_ENABLED=0"), ParseFile: parse,
 		}, "./...", "./internal/lab/testdata/work")
 		if err != nil || len(ours) < len(floors) {
 			t.Fatalf("%s: %d packages, %v", system, len(ours), err)
 		}
 		for _, pkg := range ours {
+			// Reading the folder lets the test cache see a new file.
+			if _, err := os.ReadDir(pkg.Dir); err != nil {
+				t.Error(err)
+			}
 			for _, err := range pkg.Errors {
 				t.Errorf("%s: %v", system, err)
 			}

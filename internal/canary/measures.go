@@ -19,8 +19,9 @@ const (
 	// A bucket whose ends are further apart than this says little of a change's size.
 	coarseBucket = 1.5
 
-	quantile  = 0.95
-	benchmark = "Requests"
+	measuresJudged = 3
+	quantile       = 0.95
+	benchmark      = "Requests"
 )
 
 // A measure is a comparison, and what each side read in each stretch.
@@ -33,8 +34,9 @@ type measure struct {
 
 func (j *job) newMeasure(unit string, s series, figure func([]float64) float64) measure {
 	rule := j.Policy.Rule("", "", unit)
+	rule.Family = measuresJudged
 	m := measure{rule: rule, Comparison: result.Comparison{
-		ID: result.ID{Benchmark: benchmark, Procs: 1}, Unit: unit, Old: &result.Summary{}, New: &result.Summary{}, Confidence: judge.Confidence,
+		ID: result.ID{Benchmark: benchmark, Procs: 1}, Unit: unit, Old: &result.Summary{}, New: &result.Summary{},
 		Better: rule.Better, Threshold: rule.Threshold, Gates: true, Findings: []result.Finding{},
 	}}
 	for side, summary := range []*result.Summary{m.Old, m.New} {
@@ -51,8 +53,8 @@ func (j *job) newMeasure(unit string, s series, figure func([]float64) float64) 
 func (m *measure) giveUp(reason string) { m.Verdict, m.Reason = result.Inconclusive, reason }
 
 // settle states a verdict, unless the traffic is too little for any.
-func (m *measure) settle(iv judge.Interval, verdict result.Verdict, s series, needed float64) {
-	m.Change, m.Verdict = result.Number(iv.Change), verdict
+func (m *measure) settle(r judge.Reading, s series, needed float64) {
+	m.Change, m.Verdict, m.Confidence = result.Number(r.Change), r.Verdict, r.Confidence
 	thinner := sampler.Side(slices.Index(s.requests[:], min(s.requests[0], s.requests[1])))
 	switch {
 	case s.steps < minSteps:
@@ -60,7 +62,7 @@ func (m *measure) settle(iv judge.Interval, verdict result.Verdict, s series, ne
 	case s.requests[thinner] < needed:
 		m.giveUp(fmt.Sprintf("too little traffic: the %s had %.0f of the %.0f requests that it takes", sideNames[thinner], s.requests[thinner], needed))
 	default:
-		if m.Low, m.High = result.Number(iv.Low), result.Number(iv.High); verdict == result.Inconclusive {
+		if m.Low, m.High = result.Number(r.Low), result.Number(r.High); r.Verdict == result.Inconclusive {
 			m.Reason = "the interval is too wide; give it a longer --window or more traffic, or raise " + map[bool]string{true: "--error-margin", false: "--threshold"}[m.Unit == result.UnitErrors]
 		}
 	}
@@ -80,8 +82,9 @@ func (j *job) errorRate(t timeline) measure {
 		variance += max(own*(1-own), pooled*(1-pooled)) / n
 	}
 	est.StdErr = max(est.StdErr, 100*math.Sqrt(variance))
-	relative, points, verdict := m.rule.Difference(est, m.Old.Center, 100*j.ErrorMargin)
-	if m.settle(relative, verdict, s, minRequests); s.steps >= minSteps && min(s.requests[0], s.requests[1]) >= minRequests {
+	r := m.rule.Difference(est, m.Old.Center, 100*j.ErrorMargin)
+	if m.settle(r, s, minRequests); s.steps >= minSteps && min(s.requests[0], s.requests[1]) >= minRequests {
+		points := r.Absolute
 		m.Difference = &result.Interval{Value: result.Tidy(points.Change), Low: result.Tidy(points.Low), High: result.Tidy(points.High)}
 	}
 	return m
@@ -93,8 +96,7 @@ func (j *job) mean(t timeline) measure {
 	s := t.series(func(x tally) (float64, []float64) { return x.timed, []float64{x.sum} })
 	millis := func(mean []float64) float64 { return j.millisPerUnit() * mean[0] }
 	m := j.newMeasure(result.UnitMean, s, millis)
-	iv, verdict := m.rule.LogRatio(s.estimate(millis, logRatio))
-	m.settle(iv, verdict, s, minRequests)
+	m.settle(m.rule.LogRatio(s.estimate(millis, logRatio)), s, minRequests)
 	return m
 }
 
@@ -133,8 +135,7 @@ func (j *job) p95(t timeline) measure {
 		}
 	}
 	est.StdErr = max(est.StdErr, math.Sqrt(variance))
-	iv, verdict := m.rule.LogRatio(est)
-	m.settle(iv, verdict, s, 2*minRequests)
+	m.settle(m.rule.LogRatio(est), s, 2*minRequests)
 	// A side beyond the last bound is known only to be at least that slow.
 	switch onlyOne := beyond[sampler.Old] != beyond[sampler.New]; {
 	case onlyOne && m.Verdict.IsChange():

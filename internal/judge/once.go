@@ -1,27 +1,36 @@
 package judge
 
 import (
-	"math"
-
 	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/stats"
 )
 
-// Confidence is that of an interval that is looked at only once.
-const Confidence = 1 - finalAlpha
-
-// LogRatio judges the logarithm of new over old, at one look.
-func (r Rule) LogRatio(est stats.Estimate) (Interval, result.Verdict) {
-	iv := scale{logarithmic: true}.interval(est, finalAlpha)
-	return iv, r.Verdict(iv)
+// A Reading is the verdict of a single look at an estimate.
+type Reading struct {
+	Interval
+	Absolute   Interval // of a difference, in its own unit
+	Verdict    result.Verdict
+	Confidence float64
 }
 
-// Difference judges new minus old at one look, for a rate that may be zero.
-// Percentages of next to nothing say little, so it is the same if it lies within margin.
-func (r Rule) Difference(est stats.Estimate, old, margin float64) (relative, absolute Interval, verdict result.Verdict) {
-	absolute, relative = scale{base: 1}.interval(est, finalAlpha), scale{base: old}.interval(est, finalAlpha)
-	if verdict = r.Verdict(relative); verdict == result.Inconclusive && math.Max(-absolute.Low, absolute.High) <= margin {
-		verdict = result.Same
+// once gives a 99% interval, unless that would claim a change: the rule's family shares the risk of a false one.
+func (r Rule) once(est stats.Estimate, sc scale) Reading {
+	l := look{scale: sc, estimate: est}
+	if l.read(r, finalAlpha); l.verdict.IsChange() {
+		l.read(r, finalAlpha/float64(max(r.Family, 1)))
 	}
-	return relative, absolute, verdict
+	return Reading{Interval: l.Interval, Absolute: scale{base: 1}.interval(est, l.alpha), Verdict: l.verdict, Confidence: 1 - l.alpha}
+}
+
+// LogRatio judges the logarithm of new over old.
+func (r Rule) LogRatio(est stats.Estimate) Reading { return r.once(est, scale{logarithmic: true}) }
+
+// Difference judges new minus old, for a rate that may be zero. Percentages of
+// next to nothing say little, so it is the same if it lies within margin.
+func (r Rule) Difference(est stats.Estimate, old, margin float64) Reading {
+	reading := r.once(est, scale{base: old})
+	if reading.Verdict == result.Inconclusive && max(-reading.Absolute.Low, reading.Absolute.High) <= margin {
+		reading.Verdict = result.Same
+	}
+	return reading
 }
