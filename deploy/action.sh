@@ -75,9 +75,9 @@ echo "::$token::"
 
 [ -s "$folder/run/run.json" ] || fail "nothing was measured"
 # report exits as the run did, which is known already.
-"$contend" report "$folder/run" --format html >"$folder/report.html" 2>/dev/null || true
-"$contend" report "$folder/run" --format json >"$folder/report.json" 2>/dev/null || true
-"$contend" report "$folder/run" --format markdown >"$folder/report.md" 2>/dev/null || true
+"$contend" report --alone "$folder/run" --format html >"$folder/report.html" 2>/dev/null || true
+"$contend" report --alone "$folder/run" --format json >"$folder/report.json" 2>/dev/null || true
+"$contend" report --alone "$folder/run" --format markdown >"$folder/report.md" 2>/dev/null || true
 head -c 1000000 "$folder/report.md" >>"$summary" # GitHub drops a summary over 1 MiB
 printf 'status=%s\nfolder=%s\n' "$status" "$folder" >>"$output"
 

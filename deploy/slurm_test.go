@@ -31,7 +31,7 @@ func TestSlurm(t *testing.T) {
 	}
 	results := t.TempDir()
 	submit := func(s shell, status int, args ...string) string {
-		s = s.with("CONTEND_RESULTS="+results, "CONTEND_START_DELAY=5")
+		s = s.with("CONTEND_RESULTS="+results, "CONTEND_START_DELAY=10")
 		id := s.exits(status, "sbatch", append([]string{"--wait", "--parsable", "--output", filepath.Join(results, "job.log"), here(t, "slurm.sbatch")}, args...)...)
 		if page := s.read(filepath.Join(results, id, "report.html")); !strings.Contains(page, "from 2 shards") {
 			s.Errorf("the report does not say that it is merged")

@@ -40,6 +40,8 @@ func pageOf(set attach.Set) func(io.Writer) error {
 		return page(render.Scale, r.Scale, set)
 	case r.Load != nil:
 		return page(render.Load, r.Load, set)
+	case r.Lab != nil:
+		return page(render.Lab, r.Lab, set)
 	}
 	return page(render.Compare, set.Record.Compare, set)
 }
@@ -66,6 +68,8 @@ func TestEveryKindOfRun(t *testing.T) {
 		"format1-sweep":    {"It is fastest at", []string{".box path.line.second", ".box text.rule", ".box path.dots"}},
 		"format1-load":     {"The knee", []string{".box text.rule", ".box circle.hollow"}},
 		"format1-service":  {"600 ok/s", []string{"#over-time path.line", "#findings .marked", ".frames .own"}},
+		"format1-canary":   {"The canary is worse in P95", []string{".strip path.whisker.bad", ".strip path.dots.second"}},
+		"format1-lab":      {"2 refuted", []string{"article .strip .band"}},
 		"format1-duel":     {"req/s worse", []string{".strip path.whisker.bad", ".strip path.dots.first", ".box circle.second"}},
 	} {
 		t.Run(name, func(t *testing.T) {

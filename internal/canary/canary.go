@@ -140,7 +140,7 @@ func (j *job) judge(sides [2]model.Matrix) (samples [2][]byte, err error) {
 	if j.StatusLabel, err = j.statusLabel(sides); err != nil {
 		return samples, err
 	}
-	counters := [2]prom.Counters{prom.Count(sides[sampler.Old]), prom.Count(sides[sampler.New])}
+	counters := [2]prom.Counters{prom.Count(sides[sampler.Old], j.StatusLabel), prom.Count(sides[sampler.New], j.StatusLabel)}
 	bounds, alike := commonBounds(sides, j.Latency+"_bucket")
 	if !alike {
 		j.log.Warn("the histograms do not all have the same buckets, so only those that they share were used")

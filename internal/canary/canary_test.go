@@ -51,6 +51,10 @@ func TestVerdicts(t *testing.T) {
 		"coarse buckets": {
 			unchanged, func(_ int, m *moment) { m.median *= 1.3 }, prometheus.DefBuckets, [3]result.Verdict{same, worse, worse}, "its size is a guess",
 		},
+		"P95 just over a bucket's edge": {
+			func(_ int, m *moment) { m.median, m.spread = 0.02, 0.4 }, func(_ int, m *moment) { m.median, m.spread, m.requests = 0.026, 0.4, 100 },
+			prometheus.DefBuckets, [3]result.Verdict{same, worse, worse}, "",
+		},
 		"one above the buckets": {unchanged, func(_ int, m *moment) { m.median = 1 }, fineBuckets, [3]result.Verdict{same, worse, worse}, "true change is larger"},
 		"too little traffic": {
 			unchanged, func(_ int, m *moment) { m.requests, m.median, m.errors = 0.3, 0.1, 0.5 }, fineBuckets, [3]result.Verdict{unclear, unclear, unclear}, "too little traffic",

@@ -8,7 +8,6 @@ import (
 	"github.com/contend/contend/internal/judge"
 	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/sampler"
-	"github.com/contend/contend/internal/stats"
 )
 
 const (
@@ -16,11 +15,7 @@ const (
 	// Each side needs this many requests, and twice as many for ten to lie above P95.
 	minRequests = 100
 
-	// A bucket whose ends are further apart than this says little of a change's size.
-	coarseBucket = 1.5
-
 	measuresJudged = 3
-	quantile       = 0.95
 	benchmark      = "Requests"
 )
 
@@ -72,7 +67,7 @@ func (j *job) errorRate(t timeline) measure {
 	s := t.series(func(x tally) (float64, []float64) { return x.requests, []float64{x.errors} })
 	percent := func(mean []float64) float64 { return 100 * mean[0] }
 	m := j.newMeasure(result.UnitErrors, s, percent)
-	est := s.estimate(percent, func(old, fresh float64) float64 { return fresh - old })
+	est := s.estimate(func(old, fresh []float64) float64 { return percent(fresh) - percent(old) })
 	// Stretches without one error agree perfectly, which is no certainty: chance sets a floor.
 	rates := [2]float64{m.Old.Center / 100, m.New.Center / 100}
 	pooled := (rates[0]*s.effective[0] + rates[1]*s.effective[1]) / (s.effective[0] + s.effective[1])
@@ -90,73 +85,13 @@ func (j *job) errorRate(t timeline) measure {
 	return m
 }
 
-func logRatio(old, fresh float64) float64 { return math.Log(fresh / old) }
-
 func (j *job) mean(t timeline) measure {
 	s := t.series(func(x tally) (float64, []float64) { return x.timed, []float64{x.sum} })
 	millis := func(mean []float64) float64 { return j.millisPerUnit() * mean[0] }
 	m := j.newMeasure(result.UnitMean, s, millis)
-	m.settle(m.rule.LogRatio(s.estimate(millis, logRatio)), s, minRequests)
+	logRatio := s.estimate(func(old, fresh []float64) float64 { return math.Log(fresh[0] / old[0]) })
+	m.settle(m.rule.Mapped(logRatio, math.Expm1), s, minRequests)
 	return m
-}
-
-// locate finds a quantile as Prometheus does, on a straight line within its
-// bucket. Above the last bound, that bound is all that is known.
-func locate(q float64, bounds, within []float64) (value, from, to float64) {
-	var below float64
-	for i, bound := range bounds {
-		if within[i] >= q {
-			return from + (bound-from)*(q-below)/(within[i]-below), from, bound
-		}
-		from, below = bound, within[i]
-	}
-	return from, from, math.Inf(1)
-}
-
-func (j *job) p95(t timeline) measure {
-	s := t.series(func(x tally) (float64, []float64) { return x.timed, x.within })
-	bounds := stats.Map(t.bounds, func(bound float64) float64 { return j.millisPerUnit() * bound })
-	at := func(q float64, within []float64) float64 { value, _, _ := locate(q, bounds, within); return value }
-	figure := func(within []float64) float64 { return at(quantile, within) }
-	m, est := j.newMeasure(result.UnitP95, s, figure), s.estimate(figure, logRatio)
-	var variance float64
-	var beyond [2]bool
-	coarse := false
-	for _, side := range sampler.Sides {
-		if s.steps == 0 {
-			break
-		}
-		within, chance := s.whole().mean(side), math.Sqrt(quantile*(1-quantile)/s.effective[side])
-		variance += math.Pow(logRatio(at(quantile-chance, within), at(min(quantile+chance, 1), within))/2, 2)
-		_, from, to := locate(quantile, bounds, within)
-		if beyond[side] = math.IsInf(to, 1); to > from*(1+m.rule.SameBand()) {
-			coarse = coarse || to > coarseBucket*from
-			m.bucket = fmt.Sprintf("%.4g to %.4g ms", from, to)
-		}
-	}
-	est.StdErr = max(est.StdErr, math.Sqrt(variance))
-	m.settle(m.rule.LogRatio(est), s, 2*minRequests)
-	// A side beyond the last bound is known only to be at least that slow.
-	switch onlyOne := beyond[sampler.Old] != beyond[sampler.New]; {
-	case onlyOne && m.Verdict.IsChange():
-		m.Notes = []string{"one side lies above the histogram's last bucket, so the true change is larger"}
-	case slices.Contains(beyond[:], true):
-		m.Low, m.High = nil, nil
-		m.giveUp("it lies above the histogram's last bucket; add higher ones")
-	case coarse && m.Verdict.IsChange():
-		m.Notes = []string{"its size is a guess within wide buckets, such as " + m.bucket}
-	}
-	return m
-}
-
-// doubtSameP95 keeps a shift within one bucket, which no count shows, from passing
-// as "same". The mean is exact, and would have moved with it.
-func doubtSameP95(measures []measure) {
-	p95 := &measures[1]
-	if p95.Verdict == result.Same && p95.bucket != "" && (len(measures) < 3 || measures[2].Verdict != result.Same) {
-		p95.Low, p95.High = nil, nil
-		p95.giveUp("it lies in the bucket from " + p95.bucket + ", within which a change does not show; add finer buckets")
-	}
 }
 
 func writeSamples(measures []measure) (text [2][]byte) {

@@ -151,13 +151,13 @@ func (s series) without(left int) (b blend) {
 
 func (s series) whole() blend { return s.without(-1) }
 
-// estimate sets the canary's figure against the baseline's.
-func (s series) estimate(figure func([]float64) float64, contrast func(old, fresh float64) float64) stats.Estimate {
+// estimate sets the canary's amounts per request against the baseline's.
+func (s series) estimate(contrast func(old, fresh []float64) float64) stats.Estimate {
 	of := func(b blend) float64 {
 		if b.weight == 0 {
 			return math.NaN()
 		}
-		return contrast(figure(b.mean(sampler.Old)), figure(b.mean(sampler.New)))
+		return contrast(b.mean(sampler.Old), b.mean(sampler.New))
 	}
 	without := make([]float64, len(s.stretches))
 	for i := range without {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/contend/contend/internal/report"
@@ -19,12 +21,21 @@ or if a shard is missing, doubled or mismatched.`,
 	}
 	output := outputFlags(cmd)
 	strict := cmd.Flags().Bool("strict", false, "exit 1 on inconclusive and out-of-time benchmarks too")
+	alone := cmd.Flags().Bool("alone", false, "print one shard as it ran, without asking for the others")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		store, err := runstore.Default()
 		if err != nil {
 			return err
 		}
-		record, err := report.Open(store, args)
+		var record *runstore.Record
+		switch {
+		case !*alone:
+			record, err = report.Open(store, args)
+		case len(args) > 1:
+			err = errors.New("--alone takes one run")
+		default:
+			record, err = store.Open(append(args, "")[0])
+		}
 		if err != nil {
 			return err
 		}

@@ -14,21 +14,28 @@ type Reading struct {
 }
 
 // once gives a 99% interval, unless that would claim a change: the rule's family shares the risk of a false one.
-func (r Rule) once(est stats.Estimate, sc scale) Reading {
-	l := look{scale: sc, estimate: est}
-	if l.read(r, finalAlpha); l.verdict.IsChange() {
-		l.read(r, finalAlpha/float64(max(r.Family, 1)))
+func (r Rule) once(interval func(alpha float64) Interval) Reading {
+	alpha := finalAlpha
+	if r.Verdict(interval(alpha)).IsChange() {
+		alpha /= float64(max(r.Family, 1))
 	}
-	return Reading{Interval: l.Interval, Absolute: scale{base: 1}.interval(est, l.alpha), Verdict: l.verdict, Confidence: 1 - l.alpha}
+	iv := interval(alpha)
+	return Reading{Interval: iv, Verdict: r.Verdict(iv), Confidence: 1 - alpha}
 }
 
-// LogRatio judges the logarithm of new over old.
-func (r Rule) LogRatio(est stats.Estimate) Reading { return r.once(est, scale{logarithmic: true}) }
+// Mapped judges an estimate that a rising function turns into a change.
+func (r Rule) Mapped(est stats.Estimate, change func(float64) float64) Reading {
+	return r.once(func(alpha float64) Interval {
+		margin := est.Margin(alpha)
+		return Interval{change(est.Value), change(est.Value - margin), change(est.Value + margin)}
+	})
+}
 
 // Difference judges new minus old, for a rate that may be zero. Percentages of
 // next to nothing say little, so it is the same if it lies within margin.
 func (r Rule) Difference(est stats.Estimate, old, margin float64) Reading {
-	reading := r.once(est, scale{base: old})
+	reading := r.Mapped(est, scale{base: old}.change)
+	reading.Absolute = scale{base: 1}.interval(est, 1-reading.Confidence)
 	if reading.Verdict == result.Inconclusive && max(-reading.Absolute.Low, reading.Absolute.High) <= margin {
 		reading.Verdict = result.Same
 	}

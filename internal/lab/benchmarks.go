@@ -57,7 +57,7 @@ func (p pair) measure(ctx context.Context, b *bench) (*measurement, error) {
 	if p.flagOverEnv {
 		opts.CPU, opts.Settings.Args, opts.SideEnv = nil, []string{"-test.cpu=8"}, [2][]string{{"GOMAXPROCS=8"}, {"GOMAXPROCS=1"}}
 	}
-	opts.Budget, opts.Total = max(budget, 2*sampler.DefaultSlice), buildTime+8*budget
+	opts.Budget, opts.Total = budget, buildTime+8*budget
 	res, err := compare.Run(ctx, opts)
 	if err != nil {
 		return nil, err

@@ -42,6 +42,8 @@ type Options struct {
 
 func (o *Options) validate() error {
 	switch {
+	case o.Budget < time.Second:
+		return errors.New("--budget must be 1s or more")
 	case o.Latency < time.Millisecond || o.Latency > 500*time.Millisecond:
 		return errors.New("--latency must lie between 1ms and 500ms")
 	case !(o.ErrorRate >= 0 && o.ErrorRate <= 0.9):

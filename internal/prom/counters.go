@@ -35,8 +35,9 @@ type target map[model.Time]map[*model.SampleStream]float64
 
 // Count turns samples into increases. The series of a target are treated as
 // one: if some kept an interval that others lost, their ratios would be wrong.
-func Count(matrix model.Matrix) Counters {
-	targets := byTarget(matrix)
+// Where no instance is named, series that differ only in a bucket or in the label are.
+func Count(matrix model.Matrix, label string) Counters {
+	targets := byTarget(matrix, label)
 	var c Counters
 	var intervals []float64
 	for _, t := range targets {
@@ -59,14 +60,14 @@ func Count(matrix model.Matrix) Counters {
 	return c
 }
 
-func byTarget(matrix model.Matrix) map[model.Fingerprint]target {
+func byTarget(matrix model.Matrix, label string) map[model.Fingerprint]target {
 	targets := map[model.Fingerprint]target{}
 	for _, series := range matrix {
 		key := model.Metric{"job": series.Metric["job"], "instance": series.Metric["instance"]}
 		if key["instance"] == "" {
-			// Recorded or pushed series: only the buckets of a histogram surely belong together.
 			key = series.Metric.Clone()
 			delete(key, model.BucketLabel)
+			delete(key, model.LabelName(label))
 			delete(key, model.MetricNameLabel)
 		}
 		id := key.Fingerprint()

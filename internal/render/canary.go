@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,30 +36,32 @@ func canaryCells(res *result.Compare) [][]cell {
 	return rows
 }
 
-func canaryRemarks(res *result.Compare) []string {
-	t := res.Traffic
-	lines := []string{fmt.Sprintf("The baseline had %.0f requests with %s, and the canary %.0f with %.0f, paired in %s of %v.",
-		t.Old.Requests, plural(int(t.Old.Errors), "error"), t.New.Requests, t.New.Errors, plural(t.Steps, "step"), time.Duration(t.StepSeconds*1e9).Round(time.Millisecond))}
-	for _, c := range res.Comparisons {
-		if remark := strings.Trim(c.Reason+"; "+strings.Join(c.Notes, "; "), "; "); remark != "" {
-			lines = append(lines, fmt.Sprintf("The %s is %s: %s.", canaryMeasures[c.Unit], c.Verdict, remark))
+func canaryRemarks(res *result.Compare) (lines []string) {
+	if t := res.Traffic; t.Steps > 0 {
+		lines = append(lines, fmt.Sprintf("Both sides had traffic in %s of %v. In those, %.0f of the baseline's %.0f requests failed, and %.0f of the canary's %.0f.",
+			plural(t.Steps, "step"), time.Duration(t.StepSeconds*1e9).Round(time.Millisecond), t.Old.Errors, t.Old.Requests, t.New.Errors, t.New.Requests))
+	}
+	remark := func(c result.Comparison) string { return strings.Trim(c.Reason+"; "+strings.Join(c.Notes, "; "), "; ") }
+	for _, group := range groupBy(res.Comparisons, remark) {
+		if text := remark(group[0]); text != "" {
+			lines = append(lines, capitalized(measureNames(group))+": "+text+".")
 		}
 	}
 	return lines
 }
 
+func measureNames(comparisons []result.Comparison) (list string) {
+	for i, c := range comparisons {
+		list += map[bool]string{true: " and ", false: ", "}[i == len(comparisons)-1] + cmp.Or(canaryMeasures[c.Unit], c.Unit, "?")
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(list, ", "), " and ")
+}
+
 func canarySummary(res *result.Compare) string {
 	var parts []string
 	for _, verdict := range []result.Verdict{result.Worse, result.Better, result.Inconclusive, result.Same} {
-		var measures []string
-		for _, c := range res.Comparisons {
-			if c.Verdict == verdict {
-				measures = append(measures, canaryMeasures[c.Unit])
-			}
-		}
-		if last := len(measures) - 1; last >= 0 {
-			list := strings.TrimPrefix(strings.Join(measures[:last], ", ")+" and "+measures[last], " and ")
-			parts = append(parts, strings.Replace(string(verdict), "same", "the same", 1)+" in "+list)
+		if group := slices.DeleteFunc(slices.Clone(res.Comparisons), func(c result.Comparison) bool { return c.Verdict != verdict }); len(group) > 0 {
+			parts = append(parts, strings.Replace(string(verdict), "same", "the same", 1)+" in "+measureNames(group))
 		}
 	}
 	return "The canary is " + strings.Join(parts, "; ") + "."

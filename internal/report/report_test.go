@@ -97,3 +97,15 @@ func TestARetryWaitsForItsEarlierAttemptAndKeepsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestSavedShardsStillMerge(t *testing.T) {
+	record, err := report.Open(runstore.Store{}, []string{"../runstore/testdata/format1-shard-2", "../runstore/testdata/format1-shard-1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	step := record.Load.Steps[0]
+	got := fmt.Sprint(step.Requests, step.Rate, step.Latency.P50, step.Latency.P99, step.Targets[1].Requests, step.Timeline[1].OK, record.Load.Outcome())
+	if want := "30 15 0.472 0.726 10 15 0"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

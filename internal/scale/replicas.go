@@ -47,6 +47,9 @@ func (j *job) capacity(name string, run *result.Load) (float64, error) {
 	if run == nil || len(run.Steps) == 0 || len(run.Comparisons) > 0 {
 		return 0, errors.New("it is not a load run of one service")
 	}
+	if run.Shard != nil && run.Shard.Count > 1 {
+		return 0, fmt.Errorf("it is %v, only a part of the load", run.Shard)
+	}
 	best := slices.MaxFunc(run.Steps, func(a, b result.Step) int { return int(100 * (a.Throughput - b.Throughput)) })
 	throughput, bounded := best.Throughput, best.Generator.Limit != "" || best.Rate > 0 && best.Throughput > 0.97*best.Rate
 	if k := run.Knee; k != nil {
