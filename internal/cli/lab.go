@@ -17,7 +17,7 @@ ordinary benchmarks and servers, built into contend and measured by compare,
 scale, load and explain. They need Go and git, and download nothing.
 
 Each outcome is computed from the measurements, by a rule that is shown with it.
-All of them take about ten minutes; keep the machine quiet meanwhile.
+All of them take up to about ten minutes; keep the machine quiet meanwhile.
 
 Exit status: 2 if an experiment could not be measured. A refuted claim is no failure.`
 

@@ -84,7 +84,8 @@ func channelClaims() []experiment {
 		cores: 2,
 		figures: []figure{
 			inverse("time, channel ÷ ring, 10,000 producers", crowded, ns).claims(167.0 / 43),
-			inverse("peak memory, channel ÷ ring", crowded, "peak-MB").against(720.0 / 210),
+			level("peak memory, channel", crowded, first, "peak-MB").against(720),
+			level("peak memory, ring", crowded, second, "peak-MB").against(210),
 			inverse("time, channel ÷ ring, 1,000 producers", channelOrRing, ns).in(many),
 			inverse("time, channel ÷ ring, 1 producer", channelOrRing, ns).in(few),
 		},

@@ -122,7 +122,7 @@ func selectClaims() []experiment {
 
 func timerClaims() []experiment {
 	after := pair{pkg: "selects", first: "ReusedTimer", second: "After"}
-	waits := pair{pkg: "selects", first: "LongWait", second: "ShortWait", budgets: counting}
+	waits := pair{pkg: "selects", first: "LongWait", second: "ShortWait", slice: 2 * settling}
 	return []experiment{{
 		id:    "time-after-zero-alloc",
 		claim: "time.After allocates nothing, because the runtime pools its timers.",
@@ -140,7 +140,7 @@ func timerClaims() []experiment {
 		setup: "An otherwise idle process waits on time.After.",
 		figures: []figure{
 			level("lateness of a 10 µs wait", waits, second, "late-ns").atMost(1000),
-			level("lateness of a 5 ms wait", waits, first, "late-ns"),
+			level("lateness of a 2 ms wait", waits, first, "late-ns"),
 		},
 		advice: "A Duration counts nanoseconds, but a wake-up is only as fine as the system's poller. Take a timeout as a lower bound.",
 		code:   []string{"selects/precision_test.go"},

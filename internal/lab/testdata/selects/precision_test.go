@@ -17,4 +17,4 @@ func lateness(b *testing.B, wait time.Duration) {
 }
 
 func BenchmarkShortWait(b *testing.B) { lateness(b, 10*time.Microsecond) }
-func BenchmarkLongWait(b *testing.B)  { lateness(b, 5*time.Millisecond) }
+func BenchmarkLongWait(b *testing.B)  { lateness(b, 2*time.Millisecond) }
