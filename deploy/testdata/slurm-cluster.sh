@@ -4,8 +4,9 @@
 set -euo pipefail
 
 if [ -z "${CONTEND_SLURM_CLUSTER:-}" ]; then
-  CONTEND_SLURM_CLUSTER=1 exec unshare --net bash "$0" "$@"
+  CONTEND_SLURM_CLUSTER=1 exec unshare --net --uts bash "$0" "$@"
 fi
+hostname localhost # a name that resolves without a network
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # with 127.0.0.1 alone, getaddrinfo finds no IPv4
 
@@ -23,7 +24,7 @@ trap stop EXIT
 export SLURM_CONF=$dir/slurm.conf
 cat >"$SLURM_CONF" <<CONF
 ClusterName=contend
-SlurmctldHost=$(hostname -s)(127.0.0.1)
+SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root
 AuthType=auth/munge
 AuthInfo=socket=$dir/munge.socket
@@ -38,8 +39,8 @@ MailProg=/bin/true
 ReturnToService=2
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0
-NodeName=one NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17001 CPUs=1
-NodeName=two NodeHostname=$(hostname -s) NodeAddr=127.0.0.2 Port=17002 CPUs=1
+NodeName=one NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=1
+NodeName=two NodeHostname=localhost NodeAddr=127.0.0.2 Port=17002 CPUs=1
 PartitionName=all Nodes=one,two Default=YES State=UP
 CONF
 mkdir "$dir/state" "$dir/spool-one" "$dir/spool-two"
