@@ -11,11 +11,12 @@ import (
 	"testing"
 
 	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/tooltest"
 )
 
 // actionlint reads an action's inputs and outputs but not its steps, so those are given to it as a workflow's.
 func TestActionPassesActionlint(t *testing.T) {
-	need(t, "actionlint", "shellcheck", "git")
+	tooltest.Need(t, "actionlint", "shellcheck", "git")
 	s := newShell(t)
 	action := s.read("../action.yml")
 	inputs := regexp.MustCompile(`(?s)\ninputs:\n(.*?)\noutputs:`).FindStringSubmatch(action)[1]
@@ -33,7 +34,7 @@ func TestActionPassesActionlint(t *testing.T) {
 }
 
 func TestActionOnAShallowClone(t *testing.T) {
-	need(t, "bash", "git", "xargs")
+	tooltest.Need(t, "bash", "git", "xargs")
 	t.Parallel()
 	root := newShell(t)
 	origin := root.in("origin")

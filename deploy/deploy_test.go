@@ -25,23 +25,6 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"contend": func() { os.Exit(cli.Main(os.Args[1:])) }})
 }
 
-func unavailable(t *testing.T, why string) {
-	t.Helper()
-	if os.Getenv("CONTEND_REQUIRE_TOOLS") == "1" {
-		t.Fatal(why)
-	}
-	t.Skip(why)
-}
-
-func need(t *testing.T, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			unavailable(t, program+" is not installed")
-		}
-	}
-}
-
 // A shell runs commands in one folder, away from the user's settings.
 type shell struct {
 	*testing.T

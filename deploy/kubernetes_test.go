@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/tooltest"
 )
 
 var kubernetes = flag.Bool("kubernetes", false, "start etcd, kube-apiserver and kube-controller-manager, and submit the Jobs")
@@ -100,7 +101,7 @@ func TestKubernetes(t *testing.T) {
 	if !*kubernetes {
 		t.Skip("it runs only with -kubernetes")
 	}
-	need(t, "etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
+	tooltest.Need(t, "etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
 	cluster := startControlPlane(t)
 	podsOf := func(file, job string, count int) []pod {
 		cluster.exits(0, "kubectl", "apply", "--validate=strict", "--warnings-as-errors", "-f", here(t, file))

@@ -13,14 +13,15 @@ import (
 	"testing"
 
 	"github.com/contend/contend/internal/result"
+	"github.com/contend/contend/internal/tooltest"
 )
 
 func TestSlurm(t *testing.T) {
 	if os.Getenv("CONTEND_SLURM_CLUSTER") == "" {
 		// The server must be in the cluster's network namespace, so the test starts again there.
-		need(t, "slurmctld", "slurmd", "sbatch", "munged", "unshare", "ip")
+		tooltest.Need(t, "slurmctld", "slurmd", "sbatch", "munged", "unshare", "ip")
 		if os.Geteuid() != 0 {
-			unavailable(t, "a Slurm cluster needs root")
+			tooltest.Unavailable(t, "a Slurm cluster needs root")
 		}
 		t.Parallel()
 		out := shell{T: t}.exits(0, "bash", "testdata/slurm-cluster.sh", os.Args[0], "-test.run=^TestSlurm$", "-test.v")

@@ -16,6 +16,8 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+
+	"github.com/contend/contend/internal/tooltest"
 )
 
 // browser is the one tab that all tests take turns in.
@@ -58,10 +60,7 @@ type tab struct {
 func open(t *testing.T, write func(io.Writer) error) tab {
 	t.Helper()
 	if _, err := findChromium(); err != nil {
-		if os.Getenv("CONTEND_REQUIRE_TOOLS") == "1" {
-			t.Fatal(err)
-		}
-		t.Skip("chromium is not installed")
+		tooltest.Unavailable(t, "chromium is not installed")
 	}
 	shared, err := browser()
 	check(t, err)

@@ -21,6 +21,7 @@ import (
 	"github.com/contend/contend/internal/prom"
 	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/runstore"
+	"github.com/contend/contend/internal/tooltest"
 	"github.com/contend/contend/remedy/cohort"
 )
 
@@ -79,12 +80,7 @@ func (s *service) serveTraffic(t *testing.T, rng *rand.Rand) {
 }
 
 func startPrometheus(t *testing.T, target string) string {
-	if _, err := exec.LookPath("prometheus"); err != nil {
-		if os.Getenv("CONTEND_REQUIRE_TOOLS") == "1" {
-			t.Fatal(err)
-		}
-		t.Skip("prometheus is not installed")
-	}
+	tooltest.Need(t, "prometheus")
 	free := httptest.NewServer(nil)
 	free.Close()
 	dir := t.TempDir()

@@ -147,3 +147,12 @@ func Within(dir, path string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, path)
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
 }
+
+// KeptFolder makes the folder that --keep names, which must be new or empty, and returns its absolute path.
+func KeptFolder(keep string) (string, error) {
+	if entries, err := os.ReadDir(keep); err == nil && len(entries) > 0 {
+		return "", fmt.Errorf("%s is not empty; give --keep a new folder", keep)
+	}
+	dir, err := filepath.Abs(keep)
+	return dir, errors.Join(err, os.MkdirAll(keep, 0o777))
+}

@@ -34,9 +34,13 @@ func (a *app) labCommand() *cobra.Command {
 	show := a.labDescribeCommand("show ID ...", "Show a claim, its rule and its code", true)
 	cmd.AddCommand(list, show, a.labRunCommand())
 	for _, sub := range cmd.Commands() {
-		sub.ValidArgsFunction = cobra.FixedCompletions(lab.Names(), cobra.ShellCompDirectiveNoFileComp)
+		sub.ValidArgsFunction = completeExperiments
 	}
 	return cmd
+}
+
+func completeExperiments(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return lab.Names(), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (a *app) labDescribeCommand(use, short string, withCode bool) *cobra.Command {

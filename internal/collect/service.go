@@ -51,11 +51,7 @@ type visit struct {
 }
 
 func (s Service) visit() *visit {
-	return &visit{Service: s, Harvest: Harvest{Evidence: &evidence.Evidence{}}, client: &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.TLS},
-		// A redirect leads to a login page, and would carry credentials to another place.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	return &visit{Service: s, Harvest: Harvest{Evidence: &evidence.Evidence{}}, client: traffic.ReadingClient(s.TLS)}
 }
 
 // Check asks for the goroutines, to see that the service can be read.

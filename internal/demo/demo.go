@@ -4,7 +4,6 @@ package demo
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/contend/contend/internal/checkout"
 	"github.com/contend/contend/internal/compare"
 	"github.com/contend/contend/internal/gitrepo"
 	"github.com/contend/contend/internal/proc"
@@ -55,11 +55,7 @@ func makeFolder(keep string) (string, error) {
 	if keep == "" {
 		return os.MkdirTemp("", "contend-demo-")
 	}
-	if entries, err := os.ReadDir(keep); err == nil && len(entries) > 0 {
-		return "", fmt.Errorf("%s is not empty; give --keep a new folder", keep)
-	}
-	dir, err := filepath.Abs(keep)
-	return dir, errors.Join(err, os.MkdirAll(keep, 0o777))
+	return checkout.KeptFolder(keep)
 }
 
 func unpack(ctx context.Context, dir string) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/contend/contend/internal/checkout"
 	"github.com/contend/contend/internal/gitrepo"
 	"github.com/contend/contend/internal/judge"
 	"github.com/contend/contend/internal/proc"
@@ -58,10 +59,7 @@ func (b *bench) close() { _ = os.RemoveAll(b.scratch) }
 func (b *bench) prepare(ctx context.Context) (err error) {
 	b.dir = filepath.Join(b.scratch, "lab")
 	if b.Keep != "" {
-		if entries, err := os.ReadDir(b.Keep); err == nil && len(entries) > 0 {
-			return fmt.Errorf("%s is not empty; give --keep a new folder", b.Keep)
-		}
-		if b.dir, err = filepath.Abs(b.Keep); err != nil {
+		if b.dir, err = checkout.KeptFolder(b.Keep); err != nil {
 			return err
 		}
 	}

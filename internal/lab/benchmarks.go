@@ -6,19 +6,16 @@ import (
 	"context"
 	"errors"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"golang.org/x/perf/benchfmt"
 	"golang.org/x/perf/benchmath"
 
+	"github.com/contend/contend/internal/attach"
 	"github.com/contend/contend/internal/benchname"
 	"github.com/contend/contend/internal/compare"
 	"github.com/contend/contend/internal/explain"
 	"github.com/contend/contend/internal/proc"
-	"github.com/contend/contend/internal/runstore"
 	"github.com/contend/contend/internal/sampler"
 	"github.com/contend/contend/internal/scale"
 	"github.com/contend/contend/internal/stats"
@@ -66,7 +63,7 @@ func (p pair) measure(ctx context.Context, b *bench) (*measurement, error) {
 		return nil, err
 	}
 	m.comparisons = res.Comparisons
-	return m, errors.Join(m.readLevels(sampler.Old, to.Out, runstore.OldFile), m.readLevels(sampler.New, to.Out, runstore.NewFile))
+	return m, m.noteLevels(attach.Read(res.Folder))
 }
 
 // stretched lets a slower backend get as many calls as the default one.
@@ -74,45 +71,30 @@ func (b *bench) stretched(budget time.Duration) time.Duration {
 	return time.Duration(float64(budget) * max(1, float64(b.Latency)/float64(DefaultLatency)))
 }
 
-// readLevels takes each unit's median over the layouts, with its 95% interval.
-func (m *measurement) readLevels(side sampler.Side, dir, file string) error {
-	text, err := os.ReadFile(filepath.Join(dir, file))
-	if err != nil {
-		return err
-	}
-	samples := map[reading][]float64{}
-	lines := benchfmt.NewReader(bytes.NewReader(text), file)
-	for lines.Scan() {
-		line, ok := lines.Result().(*benchfmt.Result)
-		if !ok {
-			continue
-		}
-		_, parts := line.Name.Parts()
-		var subcase string
-		if len(parts) > 0 && parts[0][0] == '/' {
-			subcase = string(parts[0][1:])
-		}
-		for _, v := range line.Values {
-			if v.OrigUnit != "" {
-				v.Value, v.Unit = v.OrigValue, v.OrigUnit
-			}
-			r := reading{side, subcase, v.Unit}
-			samples[r] = append(samples[r], v.Value)
-		}
-	}
-	for r, values := range samples {
-		s := benchmath.AssumeNothing.Summary(benchmath.NewSample(values, &benchmath.DefaultThresholds), 0.95)
-		if math.IsInf(s.Lo, 0) || math.IsInf(s.Hi, 0) {
-			// Too few for ranks: Student's interval needs only three.
-			mean := stats.TrimmedMean(values)
-			s.Center, s.Lo, s.Hi = mean.Value, mean.Value-mean.Margin(0.05), mean.Value+mean.Margin(0.05)
-			if s.Lo = max(s.Lo, 0); len(values) < stats.MinForInterval {
-				s.Lo, s.Hi = math.NaN(), math.NaN()
+func (m *measurement) noteLevels(saved attach.Set) error {
+	for of, pairs := range saved.Samples {
+		for _, side := range sampler.Sides {
+			if len(pairs[side]) > 0 {
+				m.levels[reading{side, subcaseOf(of.Benchmark), of.Unit}] = levelOf(pairs[side])
 			}
 		}
-		m.levels[r] = estimate{value: s.Center, low: s.Lo, high: s.Hi}
 	}
-	return lines.Err()
+	return errors.Join(saved.Damage...)
+}
+
+// levelOf is the median over the layouts, with its 95% interval.
+func levelOf(values []float64) estimate {
+	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(values, &benchmath.DefaultThresholds), 0.95)
+	if !math.IsInf(s.Lo, 0) && !math.IsInf(s.Hi, 0) {
+		return estimate{value: s.Center, low: s.Lo, high: s.Hi}
+	}
+	// Too few for ranks: Student's interval needs only three.
+	mean := stats.TrimmedMean(values)
+	if mean.N < stats.MinForInterval {
+		return estimate{value: mean.Value, low: math.NaN(), high: math.NaN()}
+	}
+	margin := mean.Margin(0.05)
+	return estimate{value: mean.Value, low: max(mean.Value-margin, 0), high: mean.Value + margin}
 }
 
 func (b *bench) suite(pkg, benchmark string) suite.Options {

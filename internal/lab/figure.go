@@ -66,13 +66,6 @@ func (e estimate) under(x float64) estimate {
 	return e
 }
 
-func known(x *float64) float64 {
-	if x == nil {
-		return math.NaN()
-	}
-	return *x
-}
-
 func subcaseOf(benchmark string) string {
 	_, subcase, _ := strings.Cut(benchmark, "/")
 	return subcase
@@ -82,7 +75,7 @@ func subcaseOf(benchmark string) string {
 func (m *measurement) ratio(subcase, unit string) estimate {
 	for _, c := range m.comparisons {
 		if c.Unit == unit && (subcase == "" || subcaseOf(c.Benchmark) == subcase) {
-			times := func(change *float64) float64 { return max(1+known(change), 0) }
+			times := func(change *float64) float64 { return max(1+result.Value(change), 0) }
 			e := estimate{value: times(c.Change), low: times(c.Low), high: times(c.High), sides: []float64{c.New.Center, c.Old.Center}}
 			// compare's centers are placed to fit its ratio; these are what each side read.
 			for i, side := range []sampler.Side{second, first} {
@@ -148,7 +141,7 @@ func speedup(name string, of sweep, x float64) figure {
 		for _, c := range m.curves {
 			for _, p := range c.Points {
 				if p.X == x && strings.HasPrefix(subcaseOf(c.Benchmark), subcase) {
-					return estimate{value: p.Speedup, low: known(p.SpeedupLow), high: known(p.SpeedupHigh)}
+					return estimate{value: p.Speedup, low: result.Value(p.SpeedupLow), high: result.Value(p.SpeedupHigh)}
 				}
 			}
 		}
@@ -168,7 +161,7 @@ func (f figure) given(cores int) figure   { f.cores = cores; return f }
 
 // blank is the figure before it is measured.
 func (f figure) blank() result.Figure {
-	tidy := func(x *float64) *float64 { return result.Number(known(x)) }
+	tidy := func(x *float64) *float64 { return result.Number(result.Value(x)) }
 	return result.Figure{Name: f.name, Unit: f.unit, Claimed: tidy(f.claimed), AtLeast: tidy(f.least), AtMost: tidy(f.most)}
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/contend/contend/internal/attach"
+	"github.com/contend/contend/internal/result"
 	"github.com/contend/contend/internal/sampler"
 )
 
@@ -82,15 +84,16 @@ func reads(t *testing.T, f figure, p pair, unit string) bool {
 }
 
 func TestLevelsAreMediansOverLayouts(t *testing.T) {
-	dir, text := t.TempDir(), ""
-	for _, value := range []string{"10", "11", "12", "13", "14", "15", "900"} {
-		text += "BenchmarkQ/producers=1-2 1 " + value + " ns/op " + value + " peak-MB\nBenchmarkQ/producers=2-2 1 5 ns/op\n"
+	saved := attach.Set{Samples: map[attach.Measure]attach.Pairs{}}
+	save := func(benchmark, unit string, values ...float64) {
+		saved.Samples[attach.Measure{ID: result.ID{Benchmark: benchmark}, Unit: unit}] = attach.Pairs{values}
 	}
-	if err := os.WriteFile(dir+"/old.txt", []byte(text+"BenchmarkOnce 1 5 ns/op\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
+	save("Q/producers=1", "ns/op", 10, 11, 12, 13, 14, 15, 900)
+	save("Q/producers=1", "peak-MB", 10, 11, 12, 13, 14, 15, 900)
+	save("Q/producers=2", "ns/op", 5, 5, 5, 5, 5, 5, 5)
+	save("Once", "ns/op", 5)
 	m := &measurement{levels: map[reading]estimate{}}
-	if err := m.readLevels(sampler.Old, dir, "old.txt"); err != nil {
+	if err := m.noteLevels(saved); err != nil {
 		t.Fatal(err)
 	}
 	for _, unit := range []string{"ns/op", "peak-MB"} {

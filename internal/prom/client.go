@@ -91,12 +91,8 @@ func (c Client) get(ctx context.Context, form url.Values) (r reply, err error) {
 	if c.Header != nil {
 		request.Header, request.Host = c.Header.Clone(), c.Header.Get("Host")
 	}
-	client := &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: c.TLS, DisableKeepAlives: true},
-		// A redirect leads to a login page, and would carry credentials to another place.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	response, err := client.Do(request)
+	request.Close = true // the client is not used again
+	response, err := traffic.ReadingClient(c.TLS).Do(request)
 	if err == nil {
 		defer func() { _ = response.Body.Close() }()
 		err = json.NewDecoder(io.LimitReader(response.Body, maxReply)).Decode(&r)

@@ -62,7 +62,7 @@ func (c cause) headline() string {
 		text += " (likely a symptom of the " + causeName(c.SymptomOf) + ")"
 	}
 	if len(c.of) == 0 {
-		return strings.ToUpper(text[:1]) + text[1:]
+		return capitalized(text)
 	}
 	return benchname.Some(c.of) + ": " + text
 }

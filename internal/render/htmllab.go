@@ -95,7 +95,7 @@ func figureChart(f result.Figure) chart.Chart {
 			axis.Ticks = append(axis.Ticks, chart.Label{At: *x, Text: tickOf(func(x float64) string { return figureAmount(x, f.Unit) })(*x)})
 		}
 	}
-	drawn := slices.DeleteFunc([]float64{valueOf(f.AtLeast), valueOf(f.AtMost), valueOf(f.Low), valueOf(f.High), *f.Value}, unplottable)
+	drawn := slices.DeleteFunc([]float64{result.Value(f.AtLeast), result.Value(f.AtMost), result.Value(f.Low), result.Value(f.High), *f.Value}, unplottable)
 	low, high := slices.Min(drawn), slices.Max(drawn)
 	// A rule with one bound is met up to the edge of the plot.
 	room := cmp.Or((high-low)/3, 1)
@@ -104,7 +104,7 @@ func figureChart(f result.Figure) chart.Chart {
 	color := cmp.Or(string(tones[rulingStyles[f.Outcome]]), neutralColor)
 	return chart.Chart{Title: figureMeasured(f), X: axis, Y: acrossStrip, Series: []chart.Series{
 		{Style: chart.Band, Color: neutralColor, Points: []chart.Point{{X: *cmp.Or(f.AtLeast, &low)}, {X: *cmp.Or(f.AtMost, &high), Y: 1}}},
-		{Style: chart.Whisker, Color: color, Points: []chart.Point{{X: valueOf(f.Low), Y: 0.5}, {X: valueOf(f.High), Y: 0.5}}},
+		{Style: chart.Whisker, Color: color, Points: []chart.Point{{X: result.Value(f.Low), Y: 0.5}, {X: result.Value(f.High), Y: 0.5}}},
 		{Style: chart.Marks, Color: color, Points: []chart.Point{{X: *f.Value, Y: 0.5, Tip: figureMeasured(f)}}},
 	}}
 }

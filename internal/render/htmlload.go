@@ -186,7 +186,7 @@ func timelinePlots(timeline []result.Moment) (plots htmlpage.Plots) {
 		gauge{"successes", firstColor, func(m result.Moment) float64 { return float64(m.OK) }, math.Min},
 		gauge{"errors", string(htmlpage.Bad), func(m result.Moment) float64 { return float64(m.Errors) }, math.Max})
 	ofServer := func(title string, y chart.Axis, field func(result.Moment) *float64) {
-		add("The server's "+title, y, gauge{"", firstColor, func(m result.Moment) float64 { return valueOf(field(m)) }, math.Max})
+		add("The server's "+title, y, gauge{"", firstColor, func(m result.Moment) float64 { return result.Value(field(m)) }, math.Max})
 	}
 	ofServer("goroutines", chart.Axis{Format: tickOf(rate), Whole: true}, func(m result.Moment) *float64 { return m.Goroutines })
 	ofServer("heap", chart.Axis{Format: tickIn(result.UnitBytes), Binary: true}, func(m result.Moment) *float64 { return m.HeapBytes })

@@ -195,18 +195,10 @@ func lawOf(f *result.Fit) (name string, throughput func(x float64) float64) {
 func efficiencyChart(c result.Curve) chart.Chart {
 	axis, places := curveAxis(c)
 	marks := pointSeries(c, places, "measured", func(p result.Point) (float64, string) {
-		return valueOf(p.Efficiency), optional(p.Efficiency, share)
+		return result.Value(p.Efficiency), optional(p.Efficiency, share)
 	})
 	return chart.Chart{
 		Title: "Efficiency, against perfect scaling", X: axis, Y: chart.Axis{Include: []float64{1}, Format: share},
 		Series: append([]chart.Series{{Style: chart.Line, Color: firstColor, Points: marks[0].Points}}, marks...),
 	}
-}
-
-// valueOf is NaN, which is not drawn, where there is no value.
-func valueOf(x *float64) float64 {
-	if x == nil {
-		return math.NaN()
-	}
-	return *x
 }

@@ -46,7 +46,7 @@ func (s *sheet) newStrips(rows [][]cell) strips {
 		if c := comparisonIn(row); c != nil {
 			pairs := s.pairsOf(c)
 			plots.ofSamples, plots.ofChange = plots.ofSamples || len(pairs[0])+len(pairs[1])+len(c.Old.Samples) > 0, plots.ofChange || c.New != nil
-			for _, x := range append(changesIn(pairs), valueOf(c.Low), valueOf(c.Change), valueOf(c.High), -c.Threshold, c.Threshold) {
+			for _, x := range append(changesIn(pairs), result.Value(c.Low), result.Value(c.Change), result.Value(c.High), -c.Threshold, c.Threshold) {
 				if !unplottable(x) {
 					low, high = min(low, x), max(high, x)
 				}

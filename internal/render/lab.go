@@ -106,8 +106,6 @@ func experimentText(e result.Experiment, opts Options) string {
 	return p.String() + "\n"
 }
 
-func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
 func curveWords(c result.Curve) string {
 	return strings.Join(append([]string{c.Reading}, fitLines(c)...), " ")
 }

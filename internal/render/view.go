@@ -240,6 +240,8 @@ func sentence(parts []string, h result.Header, unmeasured []result.Unmeasured) s
 	return strings.Join(parts, ", ") + "."
 }
 
+func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
 func reasonWords(r result.Reason) string { return strings.ReplaceAll(string(r), "-", " ") }
 
 func sideTitle(s result.Side) string {

@@ -56,6 +56,14 @@ func Number(x float64) *float64 {
 	return new(Tidy(x))
 }
 
+// Value undoes Number: it is NaN where there is none.
+func Value(x *float64) float64 {
+	if x == nil {
+		return math.NaN()
+	}
+	return *x
+}
+
 // Tidy drops the digits that only floating point put there.
 func Tidy(x float64) float64 {
 	tidy, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64)

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"net/http"
 	"os"
 )
 
@@ -21,4 +22,13 @@ func TLSConfig(caCert string, insecure bool) (*tls.Config, error) {
 		return nil, fmt.Errorf("--cacert: %s holds no PEM certificate", caCert)
 	}
 	return config, nil
+}
+
+// ReadingClient is for asking a server about itself, not for load. It follows no
+// redirect: one leads to a login page, and would carry credentials to another place.
+func ReadingClient(config *tls.Config) *http.Client {
+	return &http.Client{
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 }

@@ -3,12 +3,13 @@ package cacheredis_test
 import (
 	"bufio"
 	"net"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/contend/contend/internal/tooltest"
 )
 
 type server struct {
@@ -35,12 +36,7 @@ func connect(t *testing.T, addr string) *redis.Client {
 // startRedis runs a server of the test's own on a free loopback port.
 func startRedis(t *testing.T) server {
 	t.Helper()
-	if _, err := exec.LookPath("redis-server"); err != nil {
-		if os.Getenv("CONTEND_REQUIRE_TOOLS") == "1" {
-			t.Fatal(err)
-		}
-		t.Skip("redis-server is not installed")
-	}
+	tooltest.Need(t, "redis-server")
 	t.Parallel()
 	for range 3 { // another program may take the port first
 		listener := listen(t)
