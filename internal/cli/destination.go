@@ -51,19 +51,23 @@ func (a *app) release() {
 	a.reservation = nil
 }
 
-// takeHeaders is initRunRecord for a command that sends headers. Each is treated as
-// a credential, whatever its name.
+// takeHeaders is initRunRecord for a command that sends headers.
 func (a *app) takeHeaders(cmd *cobra.Command, to *store.Destination, lines []string) (http.Header, error) {
 	if err := a.initRunRecord(cmd, to); err != nil {
 		return nil, err
 	}
+	return readHeaders(&to.Record, lines)
+}
+
+// readHeaders treats each header as a credential, whatever its name.
+func readHeaders(record *store.Record, lines []string) (http.Header, error) {
 	header := http.Header{}
 	for _, line := range lines {
 		if err := traffic.AddHeader(header, line); err != nil {
 			return nil, err
 		}
 		name, _, _ := strings.Cut(line, ":")
-		to.Record.Conceal(line, name+": REDACTED")
+		record.Conceal(line, name+": REDACTED")
 	}
 	return header, nil
 }

@@ -42,8 +42,7 @@ func (a *app) loadCommand() *cobra.Command {
 	var opts load.Options
 	flags := cmd.Flags()
 	paceFlags(flags, &opts)
-	headers := flags.StringArrayP("header", "H", nil, "send `'Name: value'`; may be repeated")
-	requestFlags(flags, &opts)
+	requests := addTrafficFlags(flags, &opts.Spec, nil)
 	thresholdFlag(flags, &opts.Policy)
 	seedFlag(flags, &opts.Seed, "the order of a comparison")
 	shardFlag(flags, &opts.Destination)
@@ -62,12 +61,11 @@ func (a *app) loadCommand() *cobra.Command {
 			}
 			opts.Policy.Benchmarks = nil // a service is no benchmark
 		}
-		if opts.Header, err = a.takeHeaders(cmd, &opts.Destination, *headers); err != nil {
+		if err := a.initRunRecord(cmd, &opts.Destination); err != nil {
 			return err
 		}
-		// A body may hold credentials, as a header may.
-		if opts.Body != "" && opts.Body[0] != '@' {
-			opts.Record.Conceal(opts.Body, "REDACTED")
+		if err := requests.complete(&opts.Record); err != nil {
+			return err
 		}
 		opts.URLs, opts.Progress = args, a.bar.update
 		res, err := load.Run(cmd.Context(), opts)
@@ -86,8 +84,6 @@ func paceFlags(flags *pflag.FlagSet, opts *load.Options) {
 		"length of a step (default 10s), or of a whole comparison (30s)")
 	flags.VarP(newParsed(&opts.Requests, "count", "", parseAmount), "requests", "n", "stop after this many")
 	flags.VarP(newParsed(&opts.Rate, "count", "", parseRate), "rate", "R", "requests a second, in an open loop")
-	flags.VarP(newParsed(&opts.Timeout, "duration", load.DefaultTimeout.String(), parseSeconds), "timeout", "T",
-		"give up on a request after this long")
 	flags.Var(newParsed(&opts.Warmup, "duration", "", parseWarmup), "warmup",
 		"send load for this long before measuring")
 	flags.IntVarP(&opts.Threads, "threads", "t", 0, "CPUs for the generator (default all)")
@@ -100,27 +96,6 @@ func paceFlags(flags *pflag.FlagSet, opts *load.Options) {
 	flags.StringVar(&opts.Metrics, "metrics", "", "add the Prometheus metrics at this `URL` to the timeline")
 	flags.BoolP("latency", "L", false, "") // wrk needs it to print percentiles
 	cobra.CheckErr(flags.MarkHidden("latency"))
-}
-
-func requestFlags(flags *pflag.FlagSet, opts *load.Options) {
-	flags.StringVar(&opts.Method, "method", "", "HTTP `method` (default GET, or POST with a body)")
-	flags.StringVar(&opts.Body, "body", "", "the request's `text`, or @FILE")
-	flags.StringVar(&opts.Targets, "targets", "", "a `file` of requests, in either of vegeta's formats")
-	flags.BoolVar(&opts.HTTP2, "http2", false, "use HTTP/2; in the clear for an http:// URL")
-	flags.BoolVar(&opts.HTTP2, "h2c", false, "the same as --http2")
-	tlsFlags(flags, &opts.CACert, &opts.Insecure)
-	flags.Var(newParsed(&opts.MaxBody, "bytes", "", parseAmount), "max-body",
-		"count a longer reply as an error (default 64 MiB)")
-	flags.StringVar(&opts.Call.Method, "call", "", "the gRPC method, as `pkg.Service/Method`")
-	flags.StringArrayVar(&opts.Call.Protos, "proto", nil,
-		"a .proto `file` that describes it (default: the server's reflection)")
-	flags.StringArrayVar(&opts.Call.Includes, "import-path", nil, "a `folder` for the imports of --proto")
-	flags.StringArrayVar(&opts.Call.Protosets, "protoset", nil, "a descriptor set `file` that describes it")
-}
-
-func tlsFlags(flags *pflag.FlagSet, caCert *string, insecure *bool) {
-	flags.BoolVarP(insecure, "insecure", "k", false, "do not verify the server's certificate")
-	flags.StringVar(caCert, "cacert", "", "trust the certificates in this PEM `file`")
 }
 
 // parseAmount takes wrk's suffixes, as in 2k.

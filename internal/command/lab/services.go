@@ -16,6 +16,7 @@ import (
 	"github.com/contend/contend/internal/measure/sampler"
 	"github.com/contend/contend/internal/proc"
 	"github.com/contend/contend/internal/run/result"
+	"github.com/contend/contend/internal/subject/traffic"
 )
 
 // The units of a servicePair: load's own, and then those of the servers' counts.
@@ -41,9 +42,9 @@ type servicePair struct {
 func (d servicePair) measure(ctx context.Context, r *runner) (*measurement, error) {
 	m, to := r.next("load")
 	opts := load.Options{
-		Destination: to, Dir: r.dir, Header: http.Header{}, Rate: d.rate,
+		Destination: to, Dir: r.dir, Spec: traffic.Spec{Timeout: time.Minute}, Rate: d.rate,
 		Duration: r.Budget * 3 / 2, Warmup: time.Duration(d.warmUp) * r.Latency,
-		Timeout: time.Minute, Policy: policy, Seed: r.Seed, Progress: r.progress,
+		Policy: policy, Seed: r.Seed, Progress: r.progress,
 	}
 	if d.connections > 0 {
 		opts.Connections = []int{d.connections}

@@ -21,7 +21,9 @@ import (
 
 const check = "grpc.health.v1.Health/Check"
 
-func callOf(method string) traffic.Call { return traffic.Call{Method: method} }
+func callOf(method string, bodies ...string) traffic.Spec {
+	return traffic.Spec{Calls: []string{method}, Bodies: bodies}
+}
 
 type healthServer struct {
 	health.UnimplementedHealthServer
@@ -65,16 +67,15 @@ func TestGRPCFromEachSourceOfDescriptions(t *testing.T) {
 	}
 	const source = `syntax = "proto3"; package grpc.health.v1; import "google/protobuf/empty.proto";
 		message Ask { string service = 1; } service Health { rpc Check(Ask) returns (google.protobuf.Empty); }`
-	for name, call := range map[string]traffic.Call{
-		"reflection": {Method: check},
-		"proto":      {Method: check, Protos: []string{write(t, "a.proto", source)}},
-		"protoset":   {Method: check, Protosets: []string{write(t, "a.pb", string(set))}},
+	for name, schema := range map[string]traffic.Schema{
+		"reflection": {},
+		"proto":      {Protos: []string{write(t, "a.proto", source)}},
+		"protoset":   {Protosets: []string{write(t, "a.pb", string(set))}},
 	} {
 		h, urls := serveGRPC(t, name == "reflection")
-		step := run(t, Options{
-			URLs: urls, Call: call, Body: `{"service": "cart"}`, Requests: 100,
-			Header: map[string][]string{"Tenant": {"-7"}},
-		}).Steps[0]
+		spec := callOf(check, `{"service": "cart"}`)
+		spec.Schema, spec.Header = schema, map[string][]string{"Tenant": {"-7"}}
+		step := run(t, Options{URLs: urls, Spec: spec, Requests: 100}).Steps[0]
 		h.want(t, map[string]int64{"cart-7": 100})
 		if step.OK != 100 {
 			t.Errorf("%s: %+v", name, step)
@@ -87,20 +88,22 @@ func TestGRPCErrors(t *testing.T) {
 	_, plain := serveGRPC(t, false)
 	for want, opts := range map[string]Options{
 		"--call pkg.Service/Method": {URLs: urls},
-		"has no service a.B":        {URLs: urls, Call: callOf("a.B/C")},
-		"has no method Chek":        {URLs: urls, Call: callOf("grpc.health.v1.Health/Chek")},
-		"unary calls only":          {URLs: urls, Call: callOf("grpc.health.v1.Health/Watch")},
-		"unknown field":             {URLs: urls, Call: callOf(check), Body: `{"servise": ""}`},
-		"has no reflection":         {URLs: plain, Call: callOf(check)},
+		"has no service a.B":        {URLs: urls, Spec: callOf("a.B/C")},
+		"has no method Chek":        {URLs: urls, Spec: callOf("grpc.health.v1.Health/Chek")},
+		"unary calls only":          {URLs: urls, Spec: callOf("grpc.health.v1.Health/Watch")},
+		"unknown field":             {URLs: urls, Spec: callOf(check, `{"servise": ""}`)},
+		"has no reflection":         {URLs: plain, Spec: callOf(check)},
 		"a.proto:1:": {
-			URLs: urls, Call: traffic.Call{Method: check, Protos: []string{write(t, "a.proto", "servis {}")}},
+			URLs: urls, Spec: traffic.Spec{
+				Calls: []string{check}, Schema: traffic.Schema{Protos: []string{write(t, "a.proto", "servis {}")}},
+			},
 		},
 	} {
 		if _, err := try(t.Context(), t, opts); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	res := run(t, Options{URLs: urls, Call: callOf(check), Body: `{"service": "gone"}`, Requests: 5})
+	res := run(t, Options{URLs: urls, Spec: callOf(check, `{"service": "gone"}`), Requests: 5})
 	h.want(t, map[string]int64{"gone": 5})
 	if res.Steps[0].Errors["grpc-NotFound"] != 5 || len(res.Failures) != 1 {
 		t.Errorf("got %+v", res)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/contend/contend/internal/run/result"
 	"github.com/contend/contend/internal/run/store"
+	"github.com/contend/contend/internal/subject/traffic"
 )
 
 // A counter is a server's own account of what it received.
@@ -86,13 +87,14 @@ func TestEveryProtocolSendsExactlyWhatIsAsked(t *testing.T) {
 				c := &counter{}
 				server := httptest.NewUnstartedServer(c)
 				opts := Options{
-					Requests: 100, Rate: rate, Body: "hello", HTTP2: proto == "HTTP/2.0",
-					Header: http.Header{"Host": {"example.com"}},
+					Requests: 100, Rate: rate, Spec: traffic.Spec{
+						Bodies: []string{"hello"}, HTTP2: proto == "HTTP/2.0", Header: http.Header{"Host": {"example.com"}},
+					},
 				}
 				if secure {
 					server.EnableHTTP2 = opts.HTTP2
 					server.StartTLS()
-					opts.CACert = write(t, "ca.pem",
+					opts.TLS.CACert = write(t, "ca.pem",
 						string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 				} else {
 					server.Config.Protocols = new(http.Protocols)
@@ -169,7 +171,8 @@ func TestRepliesAreCountedByKind(t *testing.T) {
 		"an endless body": {endless, "body-too-large"},
 	} {
 		res := run(t, Options{
-			URLs: []string{rawServer(t, c.reply)}, Requests: 6, Connections: []int{2}, MaxBody: 100_000,
+			URLs: []string{rawServer(t, c.reply)}, Requests: 6, Connections: []int{2},
+			Spec: traffic.Spec{MaxBody: 100_000},
 		})
 		step := res.Steps[0]
 		if c.kind == "" && step.OK != 6 ||
@@ -189,7 +192,7 @@ func TestFailuresToConnect(t *testing.T) {
 	for kind, address := range map[string]string{"tls": untrusted.URL, "refused": gone.URL} {
 		for _, http2 := range []bool{false, true} {
 			if res := run(t, Options{
-				URLs: []string{address}, Requests: 3, HTTP2: http2,
+				URLs: []string{address}, Requests: 3, Spec: traffic.Spec{HTTP2: http2},
 			}); res.Steps[0].Errors[kind] != 3 || len(res.Failures) != 1 {
 				t.Errorf("want %s: %v, %v", kind, res.Steps[0].Errors, res.Failures)
 			}
@@ -200,7 +203,8 @@ func TestFailuresToConnect(t *testing.T) {
 func TestTimeoutsStayInTheTail(t *testing.T) {
 	slo, _ := ParseSLO("p99=10ms,errors=100%")
 	step := run(t, Options{
-		URLs: []string{rawServer(t, says("", true))}, Requests: 4, Timeout: 50 * time.Millisecond, SLO: slo,
+		URLs: []string{rawServer(t, says("", true))}, Requests: 4, SLO: slo,
+		Spec: traffic.Spec{Timeout: 50 * time.Millisecond},
 	}).Steps[0]
 	if step.Errors["timeout"] != 4 || step.Latency.P50 < 50 || len(step.Broken) != 1 {
 		t.Errorf("got %+v", step)
@@ -243,7 +247,8 @@ func TestWeightedTargets(t *testing.T) {
 		c := &counter{}
 		server := httptest.NewServer(c)
 		file := write(t, "targets", "\ufeff"+strings.NewReplacer("URL", server.URL, "\n", "\r\n").Replace(text))
-		step := run(t, Options{Targets: file, Requests: 100, Header: http.Header{"Host": {"a"}}}).Steps[0]
+		spec := traffic.Spec{Targets: file, Header: http.Header{"Host": {"a"}}}
+		step := run(t, Options{Spec: spec, Requests: 100}).Steps[0]
 		server.Close()
 		c.want(t, map[string]int64{"HTTP/1.1 GET a /read ": 90, "HTTP/1.1 PUT b /write new": 10})
 		if len(step.Targets) != 2 || step.Targets[0].OK != 90 || step.Targets[1].OK != 10 {
@@ -261,13 +266,13 @@ func TestBadInputSendsNothing(t *testing.T) {
 		"there is no default":         {},
 		"one of the schemes":          {URLs: []string{server.Listener.Addr().String()}},
 		"is not from 1 to 65535":      {URLs: []string{server.URL, "http://127.0.0.1:99999"}},
-		"is not a method":             {URLs: []string{server.URL}, Method: "GET /"},
-		"are for gRPC":                {URLs: []string{server.URL}, Call: callOf("a.B/C")},
-		"line 2: the URL needs":       {Targets: write(t, "t", good+"GET /path\n")},
-		"line 2: the header":          {Targets: write(t, "t", good+"=\n")},
-		"line 2: open":                {Targets: write(t, "t", good+"@missing\n")},
-		`line 2: json: unknown field`: {Targets: write(t, "t", good+`{"uri": "x"}`)},
-		"has no target after it":      {Targets: write(t, "t", good+"# weight: 2\n")},
+		"is not a method":             {URLs: []string{server.URL}, Spec: traffic.Spec{Method: "GET /"}},
+		"are for gRPC":                {URLs: []string{server.URL}, Spec: callOf("a.B/C")},
+		"line 2: the URL needs":       {Spec: traffic.Spec{Targets: write(t, "t", good+"GET /path\n")}},
+		"line 2: the header":          {Spec: traffic.Spec{Targets: write(t, "t", good+"=\n")}},
+		"line 2: open":                {Spec: traffic.Spec{Targets: write(t, "t", good+"@missing\n")}},
+		`line 2: json: unknown field`: {Spec: traffic.Spec{Targets: write(t, "t", good+`{"uri": "x"}`)}},
+		"has no target after it":      {Spec: traffic.Spec{Targets: write(t, "t", good+"# weight: 2\n")}},
 	} {
 		if len(opts.URLs) < 2 {
 			opts.Requests = 1
@@ -282,7 +287,8 @@ func TestBadInputSendsNothing(t *testing.T) {
 func TestALargeBodyArrivesWhole(t *testing.T) {
 	c, body := &counter{}, strings.Repeat("0123456789", 2000)
 	server := httptest.NewServer(c)
-	run(t, Options{URLs: []string{server.URL + "/a"}, Requests: 5, Body: body, Header: http.Header{"Host": {"a"}}})
+	spec := traffic.Spec{Bodies: []string{body}, Header: http.Header{"Host": {"a"}}}
+	run(t, Options{URLs: []string{server.URL + "/a"}, Requests: 5, Spec: spec})
 	server.Close()
 	c.want(t, map[string]int64{"HTTP/1.1 POST a /a " + body: 5})
 }

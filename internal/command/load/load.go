@@ -22,9 +22,10 @@ import (
 // A job is one run of load.
 type job struct {
 	Options
-	res     *result.Load
-	log     *store.Log
-	watcher watcher
+	res      *result.Load
+	log      *store.Log
+	watcher  watcher
+	workload *traffic.Workload
 
 	histograms []*traffic.Stats    // of each step of a shard
 	pairs      [][2]sampler.Sample // of a comparison
@@ -32,7 +33,7 @@ type job struct {
 
 // Run sends load. If ctx ends, it returns what was measured until then.
 func Run(ctx context.Context, opts Options) (*result.Load, error) {
-	opts.Timeout = cmp.Or(opts.Timeout, DefaultTimeout)
+	opts.Timeout = cmp.Or(opts.Timeout, traffic.DefaultTimeout)
 	j := &job{Options: opts, res: result.NewLoad(result.NewHeader("load"))}
 	j.res.SLO = opts.SLO.String()
 	j.log = store.NewLog(opts.Destination, &j.res.Header, nil, opts.Progress)
@@ -46,17 +47,18 @@ func Run(ctx context.Context, opts Options) (*result.Load, error) {
 	if j.Threads > 0 {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(j.Threads, runtime.NumCPU())))
 	}
-	targets, err := blocking.Call(ctx, j.requests)
+	workload, err := blocking.Call(ctx, func() (*traffic.Workload, error) { return j.Prepare(j.Seed) })
 	if err != nil {
 		return nil, err
 	}
+	j.workload = workload
 	var services []*service
 	addresses := j.URLs
 	if len(addresses) == 0 {
 		addresses = []string{""} // the targets name their own
 	}
 	for _, address := range addresses {
-		s, err := j.open(ctx, address, targets)
+		s, err := j.open(ctx, address)
 		if err != nil {
 			return nil, err
 		}

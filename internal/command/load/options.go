@@ -3,7 +3,6 @@ package load
 import (
 	"cmp"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -16,10 +15,8 @@ import (
 // Defaults.
 const (
 	DefaultDuration    = 10 * time.Second
-	DefaultTimeout     = 5 * time.Second
 	DefaultConnections = 10
 	DefaultMaxRate     = 100_000
-	DefaultMaxBody     = 64 << 20
 
 	// grownConnections is how many an open loop may take unless told.
 	grownConnections = 1024
@@ -30,23 +27,15 @@ const (
 // Options describe one run.
 type Options struct {
 	store.Destination
+	traffic.Spec
 	Dir  string   // where the user stands
-	URLs []string // one, or two to compare
-	// Targets names a file of requests. A URL beside it replaces their scheme and host.
-	Targets      string
-	Method, Body string
-	Header       http.Header
-	Call         traffic.Call
+	URLs []string // one, or two to compare; beside a file of targets, it replaces their scheme and host
 
-	HTTP2, Insecure bool
-	CACert          string
-	MaxBody         float64
-
-	Connections               []int
-	Rate, MaxRate, Requests   float64
-	Duration, Timeout, Warmup time.Duration
-	Threads                   int
-	StartAt                   time.Time // at once if zero
+	Connections             []int
+	Rate, MaxRate, Requests float64
+	Duration, Warmup        time.Duration
+	Threads                 int
+	StartAt                 time.Time // at once if zero
 
 	FindKnee       bool
 	SLO            SLO

@@ -46,7 +46,7 @@ func queue(capacity float64, delay time.Duration) model {
 
 func simulate(t *testing.T, opts Options, do func(j *job, serve func(model) *service)) {
 	t.Helper()
-	opts.Store, opts.Timeout = store.Store{Dir: t.TempDir()}, DefaultTimeout
+	opts.Store, opts.Timeout = store.Store{Dir: t.TempDir()}, traffic.DefaultTimeout
 	opts.Policy.Threshold = judge.DefaultThreshold
 	synctest.Test(t, func(t *testing.T) {
 		j := &job{Options: opts, res: &result.Load{}}

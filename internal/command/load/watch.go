@@ -46,13 +46,12 @@ func (j *job) inspector(address string, s *service) (inside collect.Service, err
 		return inside, err
 	}
 	j.log.Record.Conceal(address, traffic.Shown(u))
-	transport, err := j.transport()
 	// Credentials go only to the host that they were given for.
-	inside.URL, inside.TLS = u, transport.TLS
+	inside.URL, inside.TLS = u, j.workload.TLS()
 	if u.Host == s.host {
 		inside.Header = j.Header
 	}
-	return inside, err
+	return inside, nil
 }
 
 // watch runs beside a step, until finish adds what it saw.

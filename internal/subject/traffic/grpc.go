@@ -23,27 +23,25 @@ import (
 // maxChannels bounds the connections. Further callers share them, as gRPC's clients do.
 const maxChannels = 64
 
-// A Call is a unary gRPC method, and where its description is found: in the
-// files given, or else through the server's reflection.
-type Call struct {
-	Method                      string // as in pkg.Service/Method
-	Protos, Protosets, Includes []string
-}
+// A Schema says where gRPC methods are described: in the files given, or else
+// through the server's reflection.
+type Schema struct{ Protos, Protosets, Includes []string }
 
 // A Channels holds the connections of a gRPC target.
 type Channels struct {
-	conns   []*grpc.ClientConn
-	dialed  int
-	method  string
-	request []byte
-	header  metadata.MD
-	options []grpc.CallOption
+	conns    []*grpc.ClientConn
+	dialed   int
+	methods  []string
+	requests [][]byte
+	header   metadata.MD
+	options  []grpc.CallOption
 	// dialErr is why connecting last failed; gRPC reports only "unavailable".
 	dialErr atomic.Pointer[error]
 }
 
 // GRPC checks a call and its JSON body against the method's description.
-func (t Transport) GRPC(ctx context.Context, target Target, call Call) (c *Channels, err error) {
+func (t Transport) GRPC(ctx context.Context, targets []Target, from Schema) (c *Channels, err error) {
+	target := targets[0]
 	c = &Channels{header: metadata.MD{}}
 	c.options = []grpc.CallOption{grpc.ForceCodec(rawCodec{}), grpc.MaxCallRecvMsgSize(int(t.MaxBody))}
 	security := insecure.NewCredentials()
@@ -70,9 +68,11 @@ func (t Transport) GRPC(ctx context.Context, target Target, call Call) (c *Chann
 		}
 		c.conns = append(c.conns, conn)
 	}
-	if err := c.prepare(metadata.NewOutgoingContext(ctx, c.header), call, target.Body); err != nil {
-		c.Close()
-		return nil, err
+	for _, t := range targets {
+		if err := c.prepare(metadata.NewOutgoingContext(ctx, c.header), from, t); err != nil {
+			c.Close()
+			return nil, err
+		}
 	}
 	return c, nil
 }
@@ -83,8 +83,9 @@ func (c *Channels) dial(ctx context.Context, address string) (net.Conn, error) {
 	return conn, err
 }
 
-func (c *Channels) prepare(ctx context.Context, call Call, body []byte) error {
-	method, files, err := call.describe(ctx, c.conns[0])
+func (c *Channels) prepare(ctx context.Context, from Schema, t Target) error {
+	body := t.Body
+	method, files, err := from.describe(ctx, c.conns[0], t.URL.Path)
 	if err != nil {
 		return err
 	}
@@ -95,8 +96,9 @@ func (c *Channels) prepare(ctx context.Context, call Call, body []byte) error {
 			return fmt.Errorf("--body is not a %s: %w", method.Input().FullName(), err)
 		}
 	}
-	c.method = fmt.Sprintf("/%s/%s", method.Parent().FullName(), method.Name())
-	c.request, err = proto.Marshal(message)
+	c.methods = append(c.methods, fmt.Sprintf("/%s/%s", method.Parent().FullName(), method.Name()))
+	request, err := proto.Marshal(message)
+	c.requests = append(c.requests, request)
 	return err
 }
 
@@ -128,10 +130,10 @@ func (c *caller) Connect(ctx context.Context) {
 // Close has nothing to do: a call ends with its context.
 func (*caller) Close() {}
 
-func (c *caller) Do(ctx context.Context, _ int, deadline time.Time) Outcome {
+func (c *caller) Do(ctx context.Context, target int, deadline time.Time) Outcome {
 	ctx, cancel := context.WithDeadline(metadata.NewOutgoingContext(ctx, c.channels.header), deadline)
 	defer cancel()
-	err := c.conn.Invoke(ctx, c.channels.method, c.channels.request, nil, c.channels.options...)
+	err := c.conn.Invoke(ctx, c.channels.methods[target], c.channels.requests[target], nil, c.channels.options...)
 	switch code, dialErr := status.Code(err), c.channels.dialErr.Load(); {
 	case code == codes.OK:
 		return Outcome{Status: code.String()}

@@ -3,6 +3,7 @@ package traffic
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -15,7 +16,9 @@ const (
 // A Mix is the order in which targets are sent.
 type Mix struct {
 	// Groups name what is reported apart: each method and path, up to a limit.
-	Groups  []string
+	Groups []string
+	// Routes name the same groups without their scheme and host, as in "GET /items/7".
+	Routes  []string
 	groupOf []int
 	order   []int32
 }
@@ -36,12 +39,16 @@ func NewMix(targets []Target) (*Mix, error) {
 		for k := range weight {
 			turns = append(turns, turn{(float64(k) + 0.5) / float64(weight), int32(i)})
 		}
-		name := strings.TrimSpace(t.Method + " " + Shown(t.URL))
+		name, route := t.Method+" "+Shown(t.URL), t.Method+" "+cmp.Or(Shown(&url.URL{Path: t.URL.Path}), "/")
+		if strings.HasPrefix(t.URL.Scheme, "grpc") {
+			name = strings.TrimPrefix(t.URL.Path, "/")
+			route = name
+		}
 		if !slices.Contains(m.Groups, name) && len(m.Groups) >= maxGroups {
-			name = "all others"
+			name, route = "all others", "all others"
 		}
 		if !slices.Contains(m.Groups, name) {
-			m.Groups = append(m.Groups, name)
+			m.Groups, m.Routes = append(m.Groups, name), append(m.Routes, route)
 		}
 		m.groupOf = append(m.groupOf, slices.Index(m.Groups, name))
 	}

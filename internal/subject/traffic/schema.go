@@ -37,10 +37,10 @@ func (s *schema) add(file *descriptorpb.FileDescriptorProto) {
 	}
 }
 
-func (c Call) describe(
-	ctx context.Context, conn *grpc.ClientConn,
+func (c Schema) describe(
+	ctx context.Context, conn *grpc.ClientConn, call string,
 ) (protoreflect.MethodDescriptor, *protoregistry.Files, error) {
-	full := strings.TrimPrefix(c.Method, "/")
+	full := strings.TrimPrefix(call, "/")
 	cut := strings.LastIndexAny(full, "/.")
 	if cut <= 0 {
 		return nil, nil, errors.New("name the method with --call pkg.Service/Method")

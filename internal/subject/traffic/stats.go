@@ -82,6 +82,14 @@ func newStats(groups int) *Stats {
 	return s
 }
 
+// Group counts the requests of one of the mix's groups, even if it has only one.
+func (s *Stats) Group(i int) Tally {
+	if len(s.Groups) == 0 {
+		return s.Tally
+	}
+	return s.Groups[i]
+}
+
 // Throughput is in successes a second.
 func (s *Stats) Throughput() float64 { return float64(s.InWindow) / max(s.Window.Seconds(), 1e-9) }
 

@@ -23,6 +23,8 @@ type Target struct {
 	Header http.Header
 	Body   []byte
 	Weight int
+
+	line int // in a targets file
 }
 
 // ParseURL checks an address. Its errors do not repeat it, since it may hold credentials.
@@ -42,6 +44,15 @@ func ParseURL(text string, schemes ...string) (*url.URL, error) {
 		return nil, errors.New("the URL's query has a space; write it as %20")
 	}
 	return u, nil
+}
+
+// parsePath checks an address that has no host yet.
+func parsePath(text string) (*url.URL, error) {
+	u, err := ParseURL("http://host"+text, "http")
+	if err == nil {
+		u.Scheme, u.Host = "", ""
+	}
+	return u, err
 }
 
 // AddHeader reads a line such as "Name: value".

@@ -37,6 +37,7 @@ type targetsReader struct {
 	targets []Target
 	open    bool // the last target may get more lines
 	weight  int  // of the next
+	line    int
 
 	bodies    map[string][]byte // by path, so that targets share them
 	bodyBytes int
@@ -48,6 +49,7 @@ func ReadTargets(r io.Reader, dir string) ([]Target, error) {
 	lines := bufio.NewScanner(plaintext.NewReader(r))
 	lines.Buffer(nil, MaxRequestBody)
 	for number := 1; lines.Scan(); number++ {
+		t.line = number
 		if err := plaintext.CheckLine(number, lines.Bytes()); err != nil {
 			return nil, err
 		}
@@ -162,9 +164,15 @@ func (t *targetsReader) add(target Target, address string) (err error) {
 	if strings.ContainsAny(address, " \t") {
 		return errors.New("something follows the URL; write a space in it as %20")
 	}
-	if target.URL, err = ParseURL(address, "http", "https"); err != nil {
+	if strings.HasPrefix(address, "/") {
+		target.URL, err = parsePath(address)
+	} else {
+		target.URL, err = ParseURL(address, "http", "https")
+	}
+	if err != nil {
 		return err
 	}
+	target.line = t.line
 	target.Method, target.Weight, t.weight = strings.ToUpper(target.Method), t.weight, 0
 	t.targets = append(t.targets, target)
 	return CheckMethod(target.Method)

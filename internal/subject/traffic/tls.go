@@ -10,6 +10,15 @@ import (
 	"github.com/contend/contend/internal/plaintext"
 )
 
+// TLSOptions say whom to trust.
+type TLSOptions struct {
+	CACert   string
+	Insecure bool
+}
+
+// Config reads the files that the options name.
+func (o TLSOptions) Config() (*tls.Config, error) { return TLSConfig(o.CACert, o.Insecure) }
+
 // TLSConfig trusts the certificates in a PEM file, or the system's if none is named.
 func TLSConfig(caCert string, insecure bool) (*tls.Config, error) {
 	config := &tls.Config{InsecureSkipVerify: insecure}

@@ -2,6 +2,10 @@
 //
 // In an open loop each request is timed from when it was due, so a server that
 // stalls cannot hide the requests that it kept from being sent.
+//
+// [Spec.Prepare] reads and checks what the user asked for, before any server
+// exists. [Workload.Open] aims that at an address, and [Generator.Run] carries
+// out a [Plan], as often as the caller likes, over the same connections.
 package traffic
 
 import (
@@ -31,6 +35,8 @@ type Client interface {
 
 // A Generator holds connections from one run to the next.
 type Generator struct {
+	Name    string // of where it sends, without credentials
+	Host    string // and port of its first target
 	Mix     *Mix
 	Dial    func() Client
 	Timeout time.Duration
@@ -38,6 +44,7 @@ type Generator struct {
 	Simulated bool
 
 	clients []Client
+	release func() // ends what the clients share, if anything
 }
 
 // A Plan is one run. It ends with Duration or Requests, whichever comes first.
@@ -122,10 +129,13 @@ func (g *Generator) client(i int) Client {
 	return g.clients[i]
 }
 
-// Close ends the connections.
+// Close ends the connections for good. It may be called again.
 func (g *Generator) Close() {
 	for _, c := range g.clients {
 		c.Close()
+	}
+	if g.release != nil {
+		g.release()
 	}
 }
 
