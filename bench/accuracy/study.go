@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -126,13 +124,9 @@ func (s *study) runStep(ctx context.Context, st step) (record, error) {
 
 // compare returns a contend binary's verdict on the time of each benchmark.
 func compare(ctx context.Context, contend, repo string, st step, flags ...string) (map[string]result.Comparison, error) {
-	args := slices.Concat([]string{"compare", "HEAD~1..HEAD", "--force", "--format=json", "--no-explain"}, st.flags, flags)
-	out, err := measure.Output(ctx, repo, contend, args...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != int(result.GateFailed)) {
-		return nil, err
-	}
-	var res result.Compare
-	if err := json.Unmarshal(out, &res); err != nil {
+	args := slices.Concat([]string{"compare", "HEAD~1..HEAD", "--force", "--no-explain"}, st.flags, flags)
+	res, err := measure.Result[result.Compare](ctx, repo, contend, args...)
+	if err != nil {
 		return nil, err
 	}
 	times := map[string]result.Comparison{}

@@ -7,12 +7,10 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"math"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -47,16 +45,11 @@ func run(ctx context.Context, dir, contend string) error {
 	if err != nil {
 		return err
 	}
-	out, err := measure.Output(ctx, clone, contend, "compare", commit+"~1.."+commit, pkg, "--bench="+flag.Arg(3),
-		"--budget="+budget.String(), "--force", "--no-explain", "--format=json")
-	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != int(result.GateFailed)) {
+	res, err := measure.Result[result.Compare](ctx, clone, contend, "compare", commit+"~1.."+commit, pkg,
+		"--bench="+flag.Arg(3), "--budget="+budget.String(), "--force", "--no-explain")
+	if err != nil {
 		return err
 	}
-	var res result.Compare
-	if err := json.Unmarshal(out, &res); err != nil {
-		return err
-	}
-	fmt.Println("| Benchmark | Verdict | contend | `go test`, at 95% | They overlap |\n|---|---|--:|--:|---|")
 	for _, c := range res.Comparisons {
 		if c.Unit != result.UnitTime {
 			continue

@@ -4,17 +4,16 @@
 //	go run ./fixes REPO COMMIT PACKAGE BENCHMARK [REPO COMMIT PACKAGE BENCHMARK]...
 //
 // REPO is anything that git can clone, and PACKAGE a folder in it. Both sides use the
-// fix's tests. Whether a remedy describes the fix is left to the reader.
+// fix's tests. Whether a remedy describes the fix is left to the reader. With -out, the
+// trees and results are kept, and a second run does only what is missing there.
 package main
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +25,8 @@ import (
 
 // modules are the import paths of repositories that have no go.mod, by their last element.
 var modules = map[string]string{}
+
+var out = flag.String("out", "", "`folder` that keeps the trees and results")
 
 func main() {
 	flag.Func("module", "the import `path` of a repository without a go.mod; repeatable", func(path string) error {
@@ -44,7 +45,8 @@ func run(ctx context.Context, dir, contend string) error {
 	fmt.Println("|---|--:|---|---|--:|--:|---|---|---|")
 	var scores []score
 	for args := range slices.Chunk(flag.Args(), words) {
-		f := fix{repo: args[0], commit: args[1], pkg: args[2], benchmark: args[3], dir: filepath.Join(dir, "fix")}
+		f := fix{repo: args[0], commit: args[1], pkg: args[2], benchmark: args[3]}
+		f.dir = filepath.Join(cmp.Or(*out, dir), filepath.Base(f.repo)+"-"+f.commit)
 		s, err := f.score(ctx, contend)
 		if err != nil {
 			return fmt.Errorf("%s %s: %w", f.repo, f.commit, err)
@@ -67,12 +69,13 @@ type score struct {
 }
 
 func (f fix) score(ctx context.Context, contend string) (s score, err error) {
-	if err := f.checkOut(ctx); err != nil {
+	checkOut := func() (bool, error) { return true, f.checkOut(ctx) }
+	if _, err := measure.Once(filepath.Join(f.dir, "checked-out.json"), checkOut); err != nil {
 		return s, err
 	}
 	// Comparing first leaves the imports built, as they are for somebody who works on the code.
-	var compared result.Compare
-	if err := f.run(ctx, contend, &compared, "compare", "HEAD~1..HEAD", "--budget=4s"); err != nil {
+	compared, err := ask[result.Compare](ctx, f, contend, "compare", "HEAD~1..HEAD", "--budget=4s")
+	if err != nil {
 		return s, err
 	}
 	var findings []result.Finding
@@ -82,8 +85,8 @@ func (f fix) score(ctx context.Context, contend string) (s score, err error) {
 		}
 		findings = append(findings, c.Findings...)
 	}
-	var explained result.Explain
-	if err := f.run(ctx, contend, &explained, "explain"); err != nil {
+	explained, err := ask[result.Explain](ctx, f, contend, "explain")
+	if err != nil {
 		return s, err
 	}
 	s.compared, s.explained = first(findings), first(slices.Concat(explained.Findings, explained.Leads))
@@ -91,16 +94,12 @@ func (f fix) score(ctx context.Context, contend string) (s score, err error) {
 	return s, nil
 }
 
-// run decodes what contend prints. Its exit status says only that something got slower.
-func (f fix) run(ctx context.Context, contend string, res interface{ Outcome() result.Outcome }, args ...string) error {
+// ask runs a command of contend on the fix's benchmark, unless its result is saved.
+func ask[T any](ctx context.Context, f fix, contend string, args ...string) (T, error) {
 	pattern := "^Benchmark" + strings.ReplaceAll(f.benchmark, "/", "$/^") + "$"
-	cmd := exec.CommandContext(ctx, contend, append(args, "./"+f.pkg, "--bench", pattern, "--format=json")...)
-	cmd.Dir, cmd.Stderr = f.slow(), os.Stderr
-	out, runErr := cmd.Output()
-	if err := json.Unmarshal(out, res); err != nil || res.Outcome() == result.NotDone {
-		return fmt.Errorf("%s: %w\n%.2000s", args[0], errors.Join(runErr, err), out)
-	}
-	return nil
+	return measure.Once(filepath.Join(f.dir, args[0]+".json"), func() (T, error) {
+		return measure.Result[T](ctx, f.slow(), contend, append(args, "./"+f.pkg, "--bench", pattern)...)
+	})
 }
 
 func first(findings []result.Finding) result.Finding { return append(findings, result.Finding{})[0] }

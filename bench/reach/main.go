@@ -12,12 +12,12 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/contend/contend/bench/internal/measure"
@@ -80,33 +80,19 @@ func (s *study) command(ctx context.Context, path string, args ...string) ([]byt
 
 // compare returns the result whatever the exit status, if there is one.
 func (s *study) compare(ctx context.Context, revisions string, flags ...string) (*result.Compare, error) {
-	args := append([]string{"compare", revisions, "--format=json"}, flags...)
-	text, err := s.command(ctx, s.contend, append(args, s.patterns...)...)
-	if len(text) == 0 || ctx.Err() != nil {
+	args := slices.Concat([]string{"compare", revisions}, flags, s.patterns)
+	res, err := measure.Result[*result.Compare](ctx, s.clone, s.contend, args...)
+	if res == nil || ctx.Err() != nil {
 		return nil, errors.Join(err, ctx.Err())
 	}
-	res := &result.Compare{}
-	return res, json.Unmarshal(text, res)
+	return res, nil
 }
 
 // once returns the saved result of a step, or else works it out and saves it.
 func once[T any](s *study, kind, step string, work func() (T, error)) (T, error) {
-	path := filepath.Join(*out, kind, s.name, step+".json")
-	if saved, err := load[T](path); !errors.Is(err, os.ErrNotExist) {
-		return saved, err
-	}
-	value, err := work()
+	value, err := measure.Once(filepath.Join(*out, kind, s.name, step+".json"), work)
 	if err != nil {
-		return value, fmt.Errorf("%s: %w", step, err)
-	}
-	text, err := json.Marshal(value)
-	return value, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, text, 0o666))
-}
-
-func load[T any](path string) (value T, err error) {
-	text, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(text, &value)
+		err = fmt.Errorf("%s: %w", step, err)
 	}
 	return value, err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"github.com/contend/contend/bench/internal/measure"
 	"github.com/contend/contend/internal/measure/stats"
 	"github.com/contend/contend/internal/run/result"
 )
@@ -19,7 +20,7 @@ func saved[T any](kind string) (map[string][]T, error) {
 	paths, err := filepath.Glob(filepath.Join(*out, kind, "*", "*.json"))
 	all := map[string][]T{}
 	for _, path := range paths {
-		value, err := load[T](path)
+		value, err := measure.Load[T](path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
