@@ -30,14 +30,13 @@ const (
 	smallChange = 1.25
 	// maxRounds of CPU profiles, of 3 s a side, tell 5% from chance at 250 samples a second.
 	maxRounds = 4
+	// roundLengths is such a round in lengths of a plain profile.
+	roundLengths = 2
 )
 
 // Explain profiles both sides, and returns the causes that grew.
 func (r Regression) Explain(ctx context.Context) (findings []result.Finding, warnings []string, err error) {
 	small := r.Ratio > 1 && r.Ratio < smallChange
-	if small && hasTime(ctx) {
-		r.Old.Length, r.New.Length = 2*collect.DefaultLength, 2*collect.DefaultLength
-	}
 	regression := rules.Regression{Ratio: r.Ratio, Memory: r.Memory}
 	var old, fresh collect.Collected
 	if regression.Old, old, err = r.Old.collect(ctx, r.Ratio == 1); err != nil {
@@ -54,11 +53,13 @@ func (r Regression) Explain(ctx context.Context) (findings []result.Finding, war
 		regression.Old.NsPerOp = r.NsPerOp
 	}
 	regression.Changes = syntax.Diff(regression.Old.Source, regression.New.Source)
+	// If a profile fails, what was found so far stands.
+	moreCPU := func(lengths float64) bool {
+		return small && hasTime(ctx) && old.MoreCPU(ctx, lengths) == nil && fresh.MoreCPU(ctx, lengths) == nil
+	}
+	moreCPU(roundLengths - 1)
 	found := regression.Explain()
-	for round := 1; small && round < maxRounds && !rules.Settled(found) && hasTime(ctx); round++ {
-		if old.MoreCPU(ctx) != nil || fresh.MoreCPU(ctx) != nil {
-			break // what was found so far stands
-		}
+	for round := 1; round < maxRounds && !rules.Settled(found) && moreCPU(roundLengths); round++ {
 		found = regression.Explain()
 	}
 	// Gains are parts of the new time, which the measured ratio gives better than a profile taken later.

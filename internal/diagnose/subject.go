@@ -8,10 +8,8 @@ package diagnose
 import (
 	"cmp"
 	"context"
-	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/contend/contend/internal/diagnose/collect"
@@ -32,8 +30,6 @@ type Subject struct {
 	Side   string        // of a comparison, if it is one
 	Length time.Duration // of the CPU profile; the default if zero
 
-	// Settings are those that Target was built with.
-	Settings gobench.Settings
 	// Redactor keeps credentials out of remedies, and out of the name of its profiles' folder.
 	Redactor store.Redactor
 }
@@ -76,18 +72,8 @@ func (s Subject) collect(ctx context.Context, memoryOnly bool) (rules.Case, coll
 		}
 		return s.Target.Tree().Path(name)
 	})
-	source.Compile = s.compiler(ctx)
+	source.Compile = s.Target.Compiler(ctx)
 	return rules.Case{Evidence: collected.Evidence, Source: source}, collected, err
-}
-
-// compiler builds packages of the subject's tree as its binary was built, so that the cache has their imports.
-func (s Subject) compiler(ctx context.Context) syntax.Compiler {
-	env := slices.Concat(os.Environ(), s.Settings.Env, []string{"GOWORK=" + s.Target.Setting("GOWORK")})
-	// Limits that are meant for the benchmark would only slow the compiler.
-	env = slices.DeleteFunc(env, func(entry string) bool {
-		return evidence.HasPrefix(entry, "GOGC=", "GOMEMLIMIT=", "GOMAXPROCS=", "PWD=")
-	})
-	return syntax.GoList(ctx, env, s.Settings.BuildFlags)
 }
 
 // CPUUse runs the benchmark briefly, and returns the time that it had on the CPUs.

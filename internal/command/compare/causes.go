@@ -109,12 +109,9 @@ func explainOne(ctx context.Context, b suspect, rec *recorder) (_ []result.Findi
 		}
 		defer program.Close()
 		target.Program = program
-		settings := rec.report.opts.Settings
-		settings.Env = slices.Concat(settings.Env, rec.report.opts.SideEnv[side])
 		subjects[side] = diagnose.Subject{
 			ID: b.ID, Name: b.Found[side].Name, Target: target,
 			Folder: rec.folder.Dir, Side: side.String(), Redactor: rec.log.Redactor,
-			Settings: settings,
 		}
 	}
 	return diagnose.Regression{

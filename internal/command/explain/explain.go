@@ -127,7 +127,7 @@ func (j *job) benchmark(ctx context.Context, s *suite.Suite, b suite.Benchmark) 
 		return err
 	}
 	subject := diagnose.Subject{ID: b.ID, Name: b.Name, Target: b.Target, Folder: folder.Dir, Length: j.Duration}
-	subject.Redactor, subject.Settings = j.log.Redactor, j.Settings
+	subject.Redactor = j.log.Redactor
 	d, err := subject.Diagnose(ctx)
 	failure, failed := errors.AsType[*gobench.RunError](err)
 	switch {

@@ -23,7 +23,6 @@ func (s *session) interpret(ctx context.Context, sw *sweep) error {
 		r := s.runners[p]
 		subject := diagnose.Subject{
 			ID: r.ID, Name: r.Name, Target: r.Target, Folder: folder.Dir, Redactor: s.log.Redactor,
-			Settings: s.Settings,
 		}
 		subject.Procs, subject.Target.Program = p.procs, probed
 		return subject

@@ -119,10 +119,10 @@ func (b Benchmark) Collect(ctx context.Context) (Collected, error) {
 	return s.Collected, nil
 }
 
-// MoreCPU takes one more CPU profile, and adds it to the evidence that Collect gave.
-func (c Collected) MoreCPU(ctx context.Context) error {
+// MoreCPU takes another CPU profile, of so many times the first one's length, and adds it to the evidence.
+func (c Collected) MoreCPU(ctx context.Context, lengths float64) error {
 	s := c.session
-	report, err := s.pass(ctx, s.Target, profiler.ContendPlan{Pass: profiler.ContendCPU}, 1)
+	report, err := s.pass(ctx, s.Target, profiler.ContendPlan{Pass: profiler.ContendCPU}, lengths)
 	if err != nil || report.N == 0 || s.CPU == nil {
 		return err
 	}

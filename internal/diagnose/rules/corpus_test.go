@@ -15,6 +15,7 @@ import (
 	"github.com/contend/contend/internal/diagnose/collect"
 	"github.com/contend/contend/internal/diagnose/evidence"
 	"github.com/contend/contend/internal/diagnose/rules"
+	"github.com/contend/contend/internal/proc"
 	"github.com/contend/contend/internal/source/syntax"
 	"github.com/contend/contend/internal/subject/gobench"
 	"github.com/contend/contend/internal/subject/gobench/suite"
@@ -117,7 +118,7 @@ func load[T any](t *testing.T, file string) (recording T) {
 
 func sourceIn(t *testing.T, root string) *syntax.Library {
 	source := syntax.New(func(name string) string { return filepath.Join(root, name) })
-	source.Compile = syntax.GoList(t.Context(), nil, nil)
+	source.Compile = syntax.GoList(t.Context(), proc.Command{Path: "go", Args: []string{"list"}})
 	return source
 }
 

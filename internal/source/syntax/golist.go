@@ -32,20 +32,20 @@ type Listed struct {
 // compileWait bounds the compiling that a more exact remedy is worth.
 const compileWait = 15 * time.Second
 
-// GoList returns a Compiler that runs the go command with an environment and build flags.
-func GoList(ctx context.Context, env, flags []string) Compiler {
+// GoList returns a Compiler that runs a go list command, which already has its build flags, in each folder.
+func GoList(ctx context.Context, list proc.Command) Compiler {
 	return func(dir string, tests bool) (c Compiled) {
 		ctx, cancel := context.WithTimeout(ctx, compileWait)
 		defer cancel()
-		args := slices.Concat([]string{"list"}, flags, []string{
-			"-e", "-export", "-deps", "-buildvcs=false", "-trimpath=false", "-gcflags=-m=2 -d=ssa/check_bce",
+		args := slices.Concat(list.Args, []string{
+			"-e", "-export", "-deps", "-buildvcs=false", "-gcflags=-m=2 -d=ssa/check_bce -dwarf=false",
 			"-json=ImportPath,Export,DepOnly,GoFiles,CgoFiles,ImportMap",
 		})
 		if tests {
 			args = append(args, "-test")
 		}
 		var out, log bytes.Buffer
-		cmd := proc.Command{Path: "go", Args: args, Dir: dir, Env: env, Stdout: &out, Stderr: &log}
+		cmd := proc.Command{Path: list.Path, Args: args, Dir: dir, Env: list.Env, Stdout: &out, Stderr: &log}
 		_ = cmd.Run(ctx) // a finding stands without types and diagnostics
 		for decoder := json.NewDecoder(&out); ; {
 			var p Listed

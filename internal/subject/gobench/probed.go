@@ -3,12 +3,22 @@ package gobench
 import (
 	"context"
 
+	"github.com/contend/contend/internal/source/syntax"
 	"github.com/contend/contend/internal/source/workspace"
 )
 
 // Probed builds the same tests with the agent.
 func (p *Program) Probed(ctx context.Context) (*Program, error) {
 	return p.builder.CompileProbed(ctx, p.Package)
+}
+
+// Compiler builds packages of the program's tree as the program was built, so that Go's cache has their imports.
+func (p *Program) Compiler(ctx context.Context) syntax.Compiler {
+	list, err := p.goCommand(ctx, "list")
+	if err != nil {
+		return nil // a finding stands without types and diagnostics
+	}
+	return syntax.GoList(ctx, list)
 }
 
 // Tree is the copy that the program was built from.
