@@ -57,6 +57,7 @@ func (r Regression) Explain(ctx context.Context) (findings []result.Finding, war
 	moreCPU := func(lengths float64) bool {
 		return small && hasTime(ctx) && old.MoreCPU(ctx, lengths) == nil && fresh.MoreCPU(ctx, lengths) == nil
 	}
+	small = small && !regression.MemoryAccountsForTime()
 	moreCPU(roundLengths - 1)
 	found := regression.Explain()
 	for round := 1; round < maxRounds && !rules.Settled(found) && moreCPU(roundLengths); round++ {

@@ -11,17 +11,18 @@ import (
 )
 
 // addAllocs keeps only what the benchmark allocated.
-func (s *session) addAllocs(report profiler.ContendReport, sampled bool) error {
+func (s *session) addAllocs(report profiler.ContendReport, rate int) error {
 	p, err := s.load(profiler.ContendAllocsFile)
 	if err != nil {
 		return err
 	}
+	p.Period = int64(rate)
 	w := window(report)
 	w.Ops = float64(report.Watched)
 	labelAllocators(p, report.Allocators)
 	// The runtime's counts cover what the profile does only if the run was whole, and had no pauses.
 	counted, runs := report.N > 0 && !report.Labelled, w.Ops/float64(max(report.N, 1))
-	if counted && sampled {
+	if counted && rate > 1 {
 		scaleToTotal(p, "alloc_space", report.Bytes*runs)
 		scaleToTotal(p, "alloc_objects", report.Objects*runs)
 	}

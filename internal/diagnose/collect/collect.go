@@ -29,7 +29,10 @@ const (
 	maxTrace    = 16 << 20
 	// maxLeft bounds the goroutines that a leaking benchmark may leave.
 	maxLeft = 60_000
-	// allocSamples are enough to split allocations by site to a percent.
+	// An allocation profile is exact if minExactOps operations allocate no more than maxRecorded objects.
+	// Otherwise it has allocSamples, which split the allocations by site to a percent of the whole.
+	minExactOps  = 500
+	maxRecorded  = 90_000
 	allocSamples = 30_000
 )
 
@@ -246,10 +249,14 @@ func (s *session) profileCPU(ctx context.Context) error {
 }
 
 func (s *session) profileAllocs(ctx context.Context) error {
-	const part = 0.2
-	n := float64(s.opsFor(part))
+	part := 0.2
+	n, objects := float64(s.opsFor(part)), s.first.Objects/float64(max(s.first.N, 1))
 	plan := profiler.ContendPlan{Pass: profiler.ContendAllocs, AllocRate: 1}
-	if n*s.first.Objects/float64(max(s.first.N, 1)) > 3*allocSamples {
+	switch {
+	case n*objects <= maxRecorded:
+	case minExactOps*objects <= maxRecorded:
+		part *= maxRecorded / (n * objects)
+	default:
 		plan.AllocRate = int(max(n*s.bytes/allocSamples, 16))
 	}
 	target := s.Target
@@ -259,7 +266,7 @@ func (s *session) profileAllocs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.addAllocs(report, plan.AllocRate > 1), s.addSnapshot(report))
+	return errors.Join(s.addAllocs(report, plan.AllocRate), s.addSnapshot(report))
 }
 
 func (s *session) profileWaits(ctx context.Context) error {

@@ -43,6 +43,8 @@ type Window struct {
 type Profile struct {
 	Window
 	Samples []Sample
+	// Rate is the mean number of bytes between two samples of an allocation profile. At 1 or less, it has every object.
+	Rate float64 `json:",omitempty"`
 }
 
 // A Sample is the cost at one stack.

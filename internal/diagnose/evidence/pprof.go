@@ -104,6 +104,7 @@ func (ev *Evidence) AddProfile(p *profile.Profile, sc Scope, window Window) (Kin
 		ev.CPU = ev.CPU.with(window, samples)
 	case AllocProfile:
 		ev.Allocs = ev.Allocs.with(window, samples)
+		ev.Allocs.Rate = float64(p.Period)
 	case MutexProfile:
 		ev.Mutex = ev.Mutex.with(window, samples)
 	case BlockProfile:

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/contend/contend/internal/diagnose/evidence"
@@ -9,8 +10,12 @@ import (
 	"github.com/contend/contend/internal/source/syntax"
 )
 
-// minAllocGrowth is the factor beyond which two allocation profiles do not differ by chance.
-const minAllocGrowth = 1.05
+const (
+	// minAllocGrowth is the factor beyond which two runs do not differ by chance, as when a pool is refilled.
+	minAllocGrowth = 1.05
+	// allocSigmas are the standard errors by which a sampled profile must have grown, at one of its many sites.
+	allocSigmas = 3.5
+)
 
 // grownAllocations counts bytes and objects, which noise does not move.
 func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
@@ -21,7 +26,7 @@ func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
 	memoryGrowth := max(r.New.memoryShare()*r.Ratio-r.Old.memoryShare(), 0)
 	for _, bytes := range r.split(all, byEditOrFunction) {
 		objects := bytes.inObjects()
-		ofBytes, ofObjects := bytes.partOf(all), objects.partOf(all.inObjects())
+		ofBytes, ofObjects := r.partOf(bytes, all), r.partOf(objects, all.inObjects())
 		part, measure := ofBytes, bytes
 		if ofObjects > ofBytes {
 			part, measure = ofObjects, objects
@@ -48,6 +53,20 @@ func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
 	return found
 }
 
+// MemoryAccountsForTime reports whether allocations grew at a known line, and leave
+// so little of the time to explain that more CPU samples could not place it.
+func (r Regression) MemoryAccountsForTime() bool {
+	const unplaceable = 0.025
+	r.reversed = r.Changes.Reversed()
+	if len(grownAllocations(r, nil, nil)) == 0 {
+		return false
+	}
+	all := growth{old: r.Old.allocationsPerOp(), fresh: r.New.allocationsPerOp()}
+	objects := all.inObjects()
+	grown := max(all.amount()/all.is(), objects.amount()/objects.is())
+	return (r.Ratio-1)/r.Ratio-grown*r.New.memoryShare() < unplaceable
+}
+
 func (c Case) allocationsPerOp() []evidence.Sample {
 	samples := c.allocations()
 	for i := range samples {
@@ -68,14 +87,29 @@ func (g growth) inObjects() growth {
 	return growth{key: g.key, old: swap(g.old), fresh: swap(g.fresh)}
 }
 
-// partOf is the part of the whole growth that this one makes up, or zero if either is chance.
-func (g growth) partOf(all growth) float64 {
-	if all.amount() <= 0 || g.is() < minAllocGrowth*g.was() {
+// partOf is the part of the whole growth that one makes up, or zero if either is chance.
+func (r Regression) partOf(g, all growth) float64 {
+	chance := math.Sqrt(samplingVariance(g.old, r.Old.Allocs) + samplingVariance(g.fresh, r.New.Allocs))
+	if all.amount() <= 0 || g.is() < minAllocGrowth*g.was() || g.amount() < allocSigmas*chance {
 		return 0
 	}
 	return min(g.amount()/all.amount(), 1)
 }
 
+// samplingVariance is that of the sum of some of an allocation profile's samples, which are given per operation.
+func samplingVariance(samples []evidence.Sample, of *evidence.Profile) (variance float64) {
+	if of.Rate <= 1 {
+		return 0
+	}
+	for _, s := range samples {
+		if s.Count > 0 && s.Size > 0 {
+			// The runtime samples at random intervals of bytes, so these are the odds against an object.
+			missed := 1 / math.Expm1(s.Size/of.Rate)
+			variance += s.Value * s.Value * missed / (s.Count * of.Ops)
+		}
+	}
+	return variance
+}
 // explainAllocation gives a finding its line and its words. sameCount says that only the bytes grew.
 func (r Regression) explainAllocation(f *Finding, g growth, sameCount bool) {
 	a, known := r.grownMechanism(g)

@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -57,6 +58,35 @@ func TestASmallChangeIsFoundAndNeverMisplaced(t *testing.T) {
 	}
 	if firm < 0.9*runs || wrong > 0.02*runs {
 		t.Errorf("of %d runs, %d name g without a doubt, and %d name another function", runs, firm, wrong)
+	}
+}
+
+// Most bytes are h's, so a sampled profile has few of f's and g's. Only g's objects grow.
+func TestSamplingErrorIsNoGrowthInAllocations(t *testing.T) {
+	const code = "package a\nfunc f() {}\nfunc g() {}\nfunc h() {}\n"
+	source := sourceOf(t, code)
+	rng := rand.New(rand.NewPCG(1, 1))
+	const ops, rate, runs = 60_000, 15_000, 200
+	draw := func(sizeOfG float64) rules.Case {
+		p := &evidence.Profile{Window: evidence.Window{Ops: ops}, Rate: rate}
+		for i, size := range []float64{16, sizeOfG, 1400} {
+			chance := -math.Expm1(-size / rate)
+			seen := 5 * ops * chance
+			count := (seen + math.Sqrt(seen*(1-chance))*rng.NormFloat64()) / chance
+			stack := evidence.Stack{{Func: "a." + "fgh"[i:i+1], File: "a.go", Line: 2 + i}}
+			p.Samples = append(p.Samples, evidence.Sample{Stack: stack, Count: count, Value: count * size, Size: size})
+		}
+		return rules.Case{Evidence: &evidence.Evidence{Allocs: p, NsPerOp: 100}, Source: source}
+	}
+	named := map[string]int{}
+	for range runs {
+		r := rules.Regression{Old: draw(64), New: draw(80), Changes: syntax.Diff(source, source), Ratio: 1, Memory: true}
+		for _, f := range r.Explain() {
+			named[f.At.Func]++
+		}
+	}
+	if named["a.g"] < 0.9*runs || named["a.f"]+named["a.h"] > 0 {
+		t.Errorf("of %d runs, these functions were named: %v", runs, named)
 	}
 }
 
