@@ -72,7 +72,7 @@ func (s Subject) collect(ctx context.Context, memoryOnly bool) (rules.Case, coll
 		}
 		return s.Target.Tree().Path(name)
 	})
-	source.Compile = s.Target.Compiler(ctx)
+	source.Compiler = s.Target.Compiler(ctx)
 	return rules.Case{Evidence: collected.Evidence, Source: source}, collected, err
 }
 

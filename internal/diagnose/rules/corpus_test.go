@@ -118,7 +118,7 @@ func load[T any](t *testing.T, file string) (recording T) {
 
 func sourceIn(t *testing.T, root string) *syntax.Library {
 	source := syntax.New(func(name string) string { return filepath.Join(root, name) })
-	source.Compile = syntax.GoList(t.Context(), proc.Command{Path: "go", Args: []string{"list"}})
+	source.Compiler = syntax.GoList(t.Context(), proc.Command{Path: "go", Args: []string{"list"}})
 	return source
 }
 

@@ -95,7 +95,8 @@ func (s *Spot) Escapes() []Escape {
 	if s == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.build().escapes), func(e Escape) bool { return e.Place != s.Place() })
+	escapes := slices.Clone(s.build().diagnostics().escapes)
+	return slices.DeleteFunc(escapes, func(e Escape) bool { return e.Place != s.Place() })
 }
 
 func (s *Spot) holds(p Place) bool { return p.File == s.name && s.spans(s.whole, p.Line) }
@@ -107,13 +108,13 @@ func (s *Spot) inFunction(escapes []Escape) []Escape {
 
 // inlining says why the function cannot be inlined, or nothing if it can.
 func (s *Spot) inlining() (obstacle string, known bool) {
-	obstacle, known = s.build().inlining[Place{s.name, s.line(s.whole.Pos())}]
+	obstacle, known = s.build().diagnostics().inlining[Place{s.name, s.line(s.whole.Pos())}]
 	return obstacle, known
 }
 
 // boundsChecks counts the function's index and slice expressions, and the checks that they still need.
 func (s *Spot) boundsChecks() (expressions, checks int) {
-	for at, count := range s.build().checks {
+	for at, count := range s.build().diagnostics().checks {
 		if s.holds(at) {
 			checks += count
 		}
@@ -122,4 +123,4 @@ func (s *Spot) boundsChecks() (expressions, checks int) {
 }
 
 // ChecksBounds reports whether the compiler left a bounds check on this line.
-func (s *Spot) ChecksBounds() bool { return s.build().checks[s.Place()] > 0 }
+func (s *Spot) ChecksBounds() bool { return s.build().diagnostics().checks[s.Place()] > 0 }

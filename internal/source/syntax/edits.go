@@ -144,7 +144,7 @@ func (c *Changes) NewEscape(s *Spot) (NewEscape, bool) {
 	if before == nil {
 		return NewEscape{}, false
 	}
-	for _, e := range added(s.Escapes(), before.inFunction(before.build().escapes)) {
+	for _, e := range added(s.Escapes(), before.inFunction(before.build().diagnostics().escapes)) {
 		if cause, step := c.follow(s, e, maxCallDepth); cause != nil {
 			return NewEscape{Escape: e, Cause: cause, Step: step}, true
 		}
@@ -184,8 +184,8 @@ func (c *Changes) follow(s *Spot, e Escape, depth int) (*Spot, Step) {
 
 // newLeaks puts the parameters that did not leak before first. One that did may now leak further.
 func newLeaks(s, before *Spot) []Escape {
-	leaks := s.inFunction(s.build().leaks)
-	if fresh := added(slices.Clone(leaks), before.inFunction(before.build().leaks)); len(fresh) > 0 {
+	leaks := s.inFunction(s.build().diagnostics().leaks)
+	if fresh := added(slices.Clone(leaks), before.inFunction(before.build().diagnostics().leaks)); len(fresh) > 0 {
 		return fresh
 	}
 	return leaks

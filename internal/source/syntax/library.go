@@ -2,7 +2,7 @@
 // use, and what stands behind a stack frame.
 //
 // Most answers go by names, and err toward counting a declaration as used. Types
-// and the compiler's diagnostics are loaded when first asked for; see [Library.Compile].
+// and the compiler's diagnostics are loaded when first asked for; see [Library.Compiler].
 // Source that is missing, or that no longer has a frame's function at the frame's
 // line, gives no answer.
 package syntax
@@ -23,9 +23,9 @@ const maxFileSize = 4 << 20
 
 // A Library finds and parses files.
 type Library struct {
-	// Compile, if set, gives the types of imports and the compiler's diagnostics.
+	// Compiler, if set, gives the types of imports and the compiler's diagnostics.
 	// Without it, only a package's own types are known.
-	Compile Compiler
+	Compiler Compiler
 
 	locate func(name string) string
 	set    *token.FileSet

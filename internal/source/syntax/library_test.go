@@ -101,7 +101,7 @@ func TestEscapeReason(t *testing.T) {
 ./a.go:2:7: &Node{...} escapes to heap
 `
 	l := libraryOf(t, "package a\nfunc F() {}\n")
-	l.Compile = func(string, bool) Compiled { return Compiled{Log: log} }
+	l.Compiler = recordedLog(log)
 	spot, _ := l.At("a.F", "a.go", 2)
 	const want = "&Node{...} escapes to heap, from return n (return) at a.go:13"
 	if got := spot.Escapes(); len(got) != 1 || got[0].String() != want {
@@ -146,3 +146,10 @@ func TestLongStringsAreNotQuoted(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+// A recordedLog is a compiler that has only its diagnostics to give.
+type recordedLog string
+
+func (recordedLog) List(string, bool) Listing { return Listing{} }
+
+func (log recordedLog) Diagnose(string, bool) string { return string(log) }

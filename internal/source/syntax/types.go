@@ -15,6 +15,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/gcexportdata"
 )
@@ -26,21 +27,31 @@ type buildKey struct {
 	tests bool
 }
 
-// A build is one folder, compiled.
+// A build is one folder. Each part is got when first asked for: compiling a large package takes seconds.
 type build struct {
-	Compiled
-	diagnostics
+	listing     func() Listing
+	diagnostics func() diagnostics
 }
 
 func (s *Spot) build() *build {
 	l, key := s.library, buildKey{path.Dir(s.name), strings.HasSuffix(s.name, "_test.go")}
 	if l.builds[key] == nil {
-		b, dir := &build{}, filepath.Dir(l.locate(s.name))
-		if l.Compile != nil {
-			b.Compiled = l.Compile(dir, key.tests)
+		dir := filepath.Dir(l.locate(s.name))
+		l.builds[key] = &build{
+			listing: sync.OnceValue(func() Listing {
+				if l.Compiler == nil {
+					return Listing{}
+				}
+				return l.Compiler.List(dir, key.tests)
+			}),
+			diagnostics: sync.OnceValue(func() diagnostics {
+				if l.Compiler == nil {
+					return diagnostics{}
+				}
+				name := func(file string) string { return l.nameOf(file, s.name) }
+				return readDiagnostics(l.Compiler.Diagnose(dir, key.tests), name)
+			}),
 		}
-		b.diagnostics = readDiagnostics(b.Log, func(file string) string { return l.nameOf(file, s.name) })
-		l.builds[key] = b
 	}
 	return l.builds[key]
 }
@@ -66,8 +77,8 @@ func (s *Spot) unit() *unit {
 	if u := l.units[s.file]; u != nil {
 		return u
 	}
-	b := s.build()
-	listed := b.holding(path.Base(s.name))
+	listing := s.build().listing()
+	listed := listing.holding(path.Base(s.name))
 	u := &unit{info: &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{},
 		Defs: map[*ast.Ident]types.Object{},
@@ -81,7 +92,7 @@ func (s *Spot) unit() *unit {
 		}
 	}
 	config := types.Config{
-		Importer:    &importer{library: l, build: b, of: listed, loaded: map[string]*types.Package{}},
+		Importer:    &importer{library: l, exports: listing.Exports, of: listed, loaded: map[string]*types.Package{}},
 		FakeImportC: true, Sizes: sizes, Error: func(error) {},
 	}
 	u.pkg, _ = config.Check(cmp.Or(s.ImportPath(), s.syntax.Name.Name), l.set, files, u.info)
@@ -89,9 +100,9 @@ func (s *Spot) unit() *unit {
 }
 
 // holding returns the package that has a file, or one that is empty.
-func (b *build) holding(file string) Listed {
-	for _, p := range b.Packages {
-		if !p.DepOnly && slices.Contains(slices.Concat(p.GoFiles, p.CgoFiles), file) {
+func (l Listing) holding(file string) Listed {
+	for _, p := range l.Packages {
+		if slices.Contains(slices.Concat(p.GoFiles, p.CgoFiles), file) {
 			return p
 		}
 	}
@@ -110,7 +121,7 @@ func (s *Spot) compilesWith(name string, listed Listed) bool {
 // An importer reads the export data that a build left.
 type importer struct {
 	library *Library
-	build   *build
+	exports map[string]string
 	of      Listed
 	loaded  map[string]*types.Package
 }
@@ -122,12 +133,11 @@ func (im *importer) Import(importPath string) (*types.Package, error) {
 	if p := im.loaded[importPath]; p != nil && p.Complete() {
 		return p, nil
 	}
-	variant := cmp.Or(im.of.ImportMap[importPath], importPath)
-	at := slices.IndexFunc(im.build.Packages, func(p Listed) bool { return p.ImportPath == variant })
-	if at < 0 {
+	export := im.exports[withoutVariant(cmp.Or(im.of.ImportMap[importPath], importPath))]
+	if export == "" {
 		return nil, fmt.Errorf("%s was not built", importPath)
 	}
-	file, err := os.Open(im.build.Packages[at].Export)
+	file, err := os.Open(export)
 	if err != nil {
 		return nil, err
 	}
@@ -232,8 +242,7 @@ func (s *Spot) ResultTypes() (results []types.Type) {
 
 // ImportPath is that of the spot's package, or empty if it was not compiled.
 func (s *Spot) ImportPath() string {
-	importPath, _, _ := strings.Cut(s.build().holding(path.Base(s.name)).ImportPath, " ")
-	return importPath
+	return withoutVariant(s.build().listing().holding(path.Base(s.name)).ImportPath)
 }
 
 // Compiled reports whether the compiler has said anything of the spot's function, so that its silence means something.
