@@ -19,6 +19,7 @@ var (
 		evidence.MutexProfile:  "a mutex profile: go test -mutexprofile, or /debug/pprof/mutex",
 		evidence.Trace:         "an execution trace: go test -trace, or /debug/pprof/trace",
 		evidence.GoroutineDump: "goroutine dumps, best two taken a while apart: /debug/pprof/goroutine?debug=2",
+		evidence.HeapProfiles:  "two or three heap profiles, taken a while apart: /debug/pprof/heap?gc=1",
 		rules.OneCPURun:        benchmarkAdvice,
 	}
 	serviceAdvice = map[evidence.Kind]string{
@@ -26,8 +27,9 @@ var (
 		evidence.AllocProfile: "an allocation profile: serve /debug/pprof/allocs",
 		evidence.MutexProfile: "the mutex profile, which is off: " +
 			"call runtime.SetMutexProfileFraction(100) in the service",
-		evidence.Trace:  "an execution trace: serve /debug/pprof/trace",
-		rules.OneCPURun: benchmarkAdvice,
+		evidence.Trace:        "an execution trace: serve /debug/pprof/trace",
+		evidence.HeapProfiles: "heap profiles: serve /debug/pprof/heap",
+		rules.OneCPURun:       benchmarkAdvice,
 	}
 )
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -25,14 +27,20 @@ func Files(ev *evidence.Evidence, dir string, inputs []string) Diagnosis {
 // Service explains a live service, saves its profiles in a run's folder, and
 // looks for its source near dir. An error may come beside what could be read.
 func Service(ctx context.Context, service collect.Service, folder, dir string) (Diagnosis, error) {
-	profiles, name := store.ProfilesFolder(result.ID{}), traffic.Shown(service.URL)
+	profiles, name := path.Join(store.ProfilesFolder(result.ID{}), service.Name), traffic.Shown(service.URL)
 	service.Dir = filepath.Join(folder, profiles)
 	collected, err := service.Collect(ctx)
 	if len(collected.Snapshots) == 0 {
 		return Diagnosis{}, cmp.Or(err, fmt.Errorf("%s gave no goroutines", name))
 	}
-	d := diagnose(collected.Evidence, dir, []string{name}, serviceAdvice)
-	d.Subject.Profiles, d.Warnings = profiles, slices.Concat(collected.Warnings, metricWarnings(collected.Runtime))
+	advice := serviceAdvice
+	if service.LoadEnded != nil {
+		advice = maps.Clone(advice)
+		advice[evidence.CPUProfile] = "more CPU samples: the service uses little CPU time, so give it a longer run"
+	}
+	d := diagnose(collected.Evidence, dir, []string{name}, advice)
+	d.Subject.Profiles = profiles
+	d.Warnings = slices.Concat(collected.Warnings, metricWarnings(collected.Runtime, collected.Drained != nil))
 	if err == nil && collected.CPU == nil && collected.Trace == nil && collected.Allocs == nil {
 		err = fmt.Errorf("%s gave its goroutines, but no profile and no trace", name)
 	}
@@ -57,17 +65,18 @@ func diagnose(ev *evidence.Evidence, dir string, inputs []string, advice map[evi
 // slowToSchedule is a 99th percentile that a service's callers will notice.
 const slowToSchedule = 10 * time.Millisecond
 
-func metricWarnings(r *evidence.Runtime) (warnings []string) {
+// metricWarnings says nothing of goroutines if they were counted again after the load, which tells more.
+func metricWarnings(r *evidence.Runtime, drained bool) (warnings []string) {
 	if r == nil {
 		return nil
 	}
-	if rules.Grows(r.Goroutines) {
+	if rules.Grows(r.Goroutines) && !drained {
 		warnings = append(warnings, fmt.Sprintf("/metrics shows sustained goroutine growth: from %.0f to %.0f in %v",
 			r.Goroutines[0], r.Goroutines[len(r.Goroutines)-1], r.Wall.Round(time.Second)))
 	}
-	if p99 := r.Latency.Quantile(0.99); p99 >= slowToSchedule {
+	if p99 := r.Latency.AtLeast(0.99); p99 >= slowToSchedule {
 		warnings = append(warnings, fmt.Sprintf("/metrics shows high scheduling latency: "+
-			"p99 is up to %v, so there is more work than CPU", p99.Round(time.Millisecond)))
+			"p99 is over %v, so there is more work than CPU", p99.Round(time.Millisecond)))
 	}
 	return warnings
 }

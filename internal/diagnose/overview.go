@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/contend/contend/internal/diagnose/account"
 	"github.com/contend/contend/internal/diagnose/evidence"
 	"github.com/contend/contend/internal/diagnose/rules"
 	"github.com/contend/contend/internal/run/result"
@@ -21,7 +22,7 @@ const (
 
 // overview says where the time goes, without judging it.
 func overview(c rules.Case, id result.ID) result.Subject {
-	s := result.Subject{ID: id, NsPerOp: result.Tidy(c.NsPerOp), Chain: c.Chain()}
+	s := result.Subject{ID: id, NsPerOp: result.Tidy(c.NsPerOp), Chain: c.Chain(), Account: account.Of(c.Evidence)}
 	cpu := c.CPU
 	if cpu == nil && c.Trace != nil {
 		cpu = c.Trace.Samples()
@@ -74,10 +75,7 @@ func queues(c rules.Case) (all []result.Queue) {
 	if len(found) == 0 {
 		return nil
 	}
-	var total float64
-	for _, group := range c.Snapshots[len(c.Snapshots)-1].Groups {
-		total += float64(group.Count)
-	}
+	total := float64(c.Snapshots[len(c.Snapshots)-1].Count())
 	for _, q := range found[:min(len(found), maxParts)] {
 		all = append(all, result.Queue{
 			Part: result.Part{

@@ -147,7 +147,7 @@ func (j *job) service(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.log.Report("profiling "+traffic.Shown(u), service.Duration+time.Second)
+	j.log.Report("profiling "+traffic.Shown(u), service.Duration+min(service.Duration/2, collect.MaxTraceLength))
 	d, err := diagnose.Service(ctx, service, folder.Dir, j.Dir)
 	if len(d.Subject.Inputs) == 0 {
 		return err

@@ -132,8 +132,7 @@ func (j *job) findKnee(ctx context.Context, s *service) {
 		j.log.Warn("there were too few connections for a higher rate at this latency; raise -c")
 	}
 	if j.Pprof != "" && pause(ctx, rest) {
-		const profiled = 6 * time.Second
-		j.step(ctx, s, j.plan(j.connections(), hundredths(keepsUp*k.Throughput), max(j.Duration, profiled)), true)
+		j.profileAtKnee(ctx, s, k)
 	}
 }
 

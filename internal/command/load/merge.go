@@ -23,6 +23,7 @@ func Merge(header result.Header, shards []*result.Load) (*result.Load, error) {
 	lead := shards[0]
 	merged := &result.Load{
 		Header: header, Steps: []result.Step{}, SLO: lead.SLO, Findings: lead.Findings, Server: lead.Server,
+		Leads: lead.Leads,
 	}
 	var slo SLO
 	var err error

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,7 +17,11 @@ import (
 )
 
 // A watcher looks inside the server. A part that was not asked for has no URL.
-type watcher struct{ pprof, metrics collect.Service }
+type watcher struct {
+	pprof, metrics collect.Service
+	// saturated says that the step is a second look, beyond the knee.
+	saturated bool
+}
 
 // prepareWatcher tries both addresses before any load is sent.
 func (j *job) prepareWatcher(ctx context.Context, s *service) (err error) {
@@ -66,7 +71,7 @@ func (j *job) watch(ctx context.Context, plan traffic.Plan, profile bool) (finis
 	var err error
 	profile = profile && j.Pprof != ""
 	if profile {
-		watching.Go(func() { d, err = j.profile(ctx, plan) })
+		watching.Go(func() { d, err = j.profile(ctx, plan, scraping.Done()) })
 	}
 	return func(step *result.Step) {
 		stop()
@@ -75,21 +80,46 @@ func (j *job) watch(ctx context.Context, plan traffic.Plan, profile bool) (finis
 		if err != nil && ctx.Err() == nil {
 			j.fail("--pprof: " + err.Error())
 		} else if profile && err == nil {
-			j.log.Warn(d.Warnings...)
-			j.res.Findings, j.res.Server = j.log.Findings(d.Findings), &d.Subject
+			j.addDiagnosis(d)
 		}
 	}
 }
 
-// profile leaves time for the load to build up, and for the trace at the end.
-func (j *job) profile(ctx context.Context, plan traffic.Plan) (diagnose.Diagnosis, error) {
+func (j *job) addDiagnosis(d diagnose.Diagnosis) {
+	j.log.Warn(d.Warnings...)
+	findings := j.log.Findings(d.Findings)
+	if !j.watcher.saturated {
+		j.res.Findings, j.res.Leads, j.res.Server = findings, j.log.Findings(d.Leads), &d.Subject
+		return
+	}
+	// What was found below the knee is in doubt, or there would be no second look.
+	earlier := slices.DeleteFunc(j.res.Findings, func(f result.Finding) bool {
+		return slices.ContainsFunc(findings, func(g result.Finding) bool { return f.Cause == g.Cause })
+	})
+	j.res.Findings, j.res.Saturated = append(findings, earlier...), &d.Subject
+	if len(d.Leads) > 0 {
+		j.res.Leads = j.log.Findings(d.Leads)
+	}
+}
+
+// profile lets the load build up, and shares the rest of the step between the profiles and the trace.
+func (j *job) profile(ctx context.Context, plan traffic.Plan, ended <-chan struct{}) (diagnose.Diagnosis, error) {
 	length := cmp.Or(plan.Duration, 2*time.Second)
 	folder, err := j.log.Folder()
 	if err != nil || !pause(ctx, length/10) {
 		return diagnose.Diagnosis{}, cmp.Or(err, ctx.Err())
 	}
 	service := j.watcher.pprof
-	service.Duration = min(max((length*2/3).Truncate(time.Second), time.Second), 30*time.Second)
+	service.LoadEnded = ended
+	service.Duration = min(max((length*9/20).Truncate(time.Second), time.Second), 30*time.Second)
+	const changeover = 300 * time.Millisecond // from the profiles to the trace
+	service.TraceLength = max(length*17/20-service.Duration-changeover, 400*time.Millisecond)
+	if j.Metrics != "" {
+		service.Metrics = &j.watcher.metrics
+	}
+	if j.watcher.saturated {
+		service.Name = "saturated"
+	}
 	return diagnose.Service(ctx, service, folder.Dir, j.Dir)
 }
 

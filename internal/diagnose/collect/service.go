@@ -2,6 +2,7 @@ package collect
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -31,6 +32,8 @@ const (
 	snapshotCount = 6
 	// A live trace is bounded in time, and cut at this size.
 	maxLiveTrace = 64 << 20
+	// MaxTraceLength is long enough for most caches to expire within it, and short enough to read in a second or two.
+	MaxTraceLength = 5 * time.Second
 
 	pprofPath = "/debug/pprof"
 )
@@ -40,8 +43,17 @@ type Service struct {
 	URL      *url.URL // of the server, of its /debug/pprof, or of a page below that
 	Header   http.Header
 	TLS      *tls.Config
-	Duration time.Duration
-	Dir      string // for the profiles
+	Duration time.Duration // of the profiles
+	Dir      string        // for the profiles
+	// Name, if set, keeps its profiles apart from others of the same run.
+	Name string
+	// TraceLength is that of the trace, which follows the profiles. The default is half of Duration.
+	TraceLength time.Duration
+	// Metrics is where the service has them, if not at /metrics beside /debug/pprof.
+	Metrics *Service
+	// LoadEnded, if the caller gives the service load, must be closed when that ends.
+	// Collect waits for it, and then looks at what the load has left behind.
+	LoadEnded <-chan struct{}
 }
 
 // A serviceReader reads one service.
@@ -85,7 +97,7 @@ func (v *serviceReader) scrape(ctx context.Context, path string, at time.Duratio
 	return scrape, err
 }
 
-// Collect profiles the service for its duration, and then traces it briefly:
+// Collect profiles the service for its duration, and then traces it:
 // tracing would distort the profiles.
 func (s Service) Collect(ctx context.Context) (Collected, error) {
 	v := s.newReader()
@@ -96,6 +108,7 @@ func (s Service) Collect(ctx context.Context) (Collected, error) {
 	if err := v.snapshot(ctx, 0); err != nil {
 		return v.Collected, err
 	}
+	v.heap(ctx)
 	seconds := "?seconds=" + strconv.Itoa(int(max(s.Duration.Round(time.Second)/time.Second, 1)))
 	var fetching sync.WaitGroup
 	for page, file := range map[string]string{
@@ -104,14 +117,42 @@ func (s Service) Collect(ctx context.Context) (Collected, error) {
 	} {
 		fetching.Go(func() { v.optional(ctx, page+seconds, file, s.Duration) })
 	}
-	v.watch(ctx)
+	fetching.Go(func() { v.watch(ctx) })
+	// A busy service is slow to send its profiles. The trace starts on time all the same, or the load might be over.
+	const settle = 50 * time.Millisecond
+	sleepUntil(ctx, time.Now().Add(s.Duration+settle))
+	v.heap(ctx)
+	length := min(cmp.Or(s.TraceLength, s.Duration/2), MaxTraceLength)
+	trace, err := v.get(ctx, pprofPath+"/"+tracePage(length), length, maxLiveTrace)
+	v.heap(ctx)
 	fetching.Wait()
 	if v.Mutex == nil && v.mutexProfileIsOn(ctx) {
 		v.Mutex = &evidence.Profile{Window: evidence.Window{Wall: s.Duration}}
 	}
-	length := min(s.Duration/4, time.Second)
-	v.optional(ctx, fmt.Sprintf("trace?seconds=%.2f", max(length.Seconds(), 0.1)), profiler.ContendTraceFile, length)
+	if s.LoadEnded != nil {
+		v.Drained = s.afterLoad(ctx)
+	}
+	// Reading a trace takes CPU time, which the load must not lack.
+	if err == nil {
+		err = v.take(ctx, tracePage(length), profiler.ContendTraceFile, trace)
+	}
+	v.warn(ctx, err)
 	return v.Collected, context.Cause(ctx)
+}
+
+func tracePage(length time.Duration) string {
+	return fmt.Sprintf("trace?seconds=%.2f", max(length.Seconds(), 0.1))
+}
+
+// heap adds what is live after a collection. Without the page, the output lists heap growth as not looked for.
+func (v *serviceReader) heap(ctx context.Context) {
+	var read evidence.Evidence
+	if data, err := v.get(ctx, pprofPath+"/heap?gc=1", 0, evidence.MaxSize+1); err == nil {
+		_, _, _ = read.Read(ctx, bytes.NewReader(data), evidence.Scope{})
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.Heaps = append(v.Heaps, read.Heaps...)
 }
 
 // page returns the address of a path beside /debug/pprof.
@@ -123,6 +164,7 @@ func (v *serviceReader) page(path string) *url.URL {
 	kept := u.Query()
 	kept.Del("debug")
 	kept.Del("seconds")
+	kept.Del("gc")
 	u.Path, u.RawPath, u.RawQuery = strings.TrimSuffix(root, "/")+path, "", strings.Trim(query+"&"+kept.Encode(), "&")
 	return &u
 }
@@ -190,6 +232,10 @@ func (v *serviceReader) add(ctx context.Context, page, file string, takes time.D
 	if err != nil {
 		return err
 	}
+	return v.take(ctx, page, file, data)
+}
+
+func (v *serviceReader) take(ctx context.Context, page, file string, data []byte) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	_, warning, err := v.Read(ctx, bytes.NewReader(data), evidence.Scope{})
@@ -207,7 +253,11 @@ func (v *serviceReader) add(ctx context.Context, page, file string, takes time.D
 
 // optional lets the rest go on without a page: services often leave some out.
 func (v *serviceReader) optional(ctx context.Context, page, file string, takes time.Duration) {
-	if err := v.add(ctx, page, file, takes); err != nil && ctx.Err() == nil {
+	v.warn(ctx, v.add(ctx, page, file, takes))
+}
+
+func (v *serviceReader) warn(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		v.Warnings = append(v.Warnings, err.Error())
@@ -215,7 +265,7 @@ func (v *serviceReader) optional(ctx context.Context, page, file string, takes t
 }
 
 func (v *serviceReader) snapshot(ctx context.Context, at time.Duration) error {
-	before := len(v.Snapshots)
+	before := len(v.Snapshots) // only one goroutine at a time adds to them
 	if err := v.add(ctx, "goroutine", profiler.ContendGoroutinesFile, 0); err != nil {
 		return err
 	}
@@ -230,9 +280,7 @@ func (v *serviceReader) watch(ctx context.Context) {
 	start := time.Now()
 	var scrapes []evidence.Scrape
 	for i := range snapshotCount {
-		select {
-		case <-time.After(time.Until(start.Add(v.Duration * time.Duration(i) / (snapshotCount - 1)))):
-		case <-ctx.Done():
+		if !sleepUntil(ctx, start.Add(v.Duration*time.Duration(i)/(snapshotCount-1))) {
 			return
 		}
 		if i > 0 && v.snapshot(ctx, time.Since(start)) != nil {
@@ -241,13 +289,20 @@ func (v *serviceReader) watch(ctx context.Context) {
 		if len(scrapes) < i {
 			continue
 		}
-		if scrape, err := v.scrape(ctx, "/metrics", time.Since(start)); err == nil {
+		if scrape, err := v.ownMetrics(ctx, time.Since(start)); err == nil {
 			scrapes = append(scrapes, scrape)
 		}
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.Runtime = evidence.Between(scrapes)
+}
+
+func (v *serviceReader) ownMetrics(ctx context.Context, at time.Duration) (evidence.Scrape, error) {
+	if v.Metrics != nil {
+		return v.Metrics.Scrape(ctx, at)
+	}
+	return v.scrape(ctx, "/metrics", at)
 }
 
 // mutexProfileIsOn tells an empty profile from one that is switched off.

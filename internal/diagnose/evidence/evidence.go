@@ -1,8 +1,3 @@
-// Package evidence turns profiles, traces, goroutine dumps and runtime metrics
-// into the one model that rules read.
-//
-// Every part of the model is optional, and all of it survives a round trip
-// through JSON, so that rules can be tested on recordings.
 package evidence
 
 import (
@@ -24,6 +19,31 @@ type Evidence struct {
 	Trace     *Schedule
 	Snapshots []GoroutineSnapshot // in the order taken
 	Runtime   *Runtime
+	Heaps     []Heap `json:",omitempty"` // in the order taken
+
+	// Drained is nil unless the service was given load, and looked at again after it.
+	Drained *Drained `json:",omitempty"`
+}
+
+// Drained is a service after its load has ended.
+type Drained struct {
+	// Snapshots were taken until the goroutines stopped getting fewer, or time ran out.
+	Snapshots []GoroutineSnapshot
+	Heap      *Heap
+	Trace     *Schedule
+}
+
+// Falling reports whether the service was still working off a backlog when time ran out.
+func (d *Drained) Falling() bool {
+	const chance = 2 // the goroutines that serve the profiles come and go
+	last := len(d.Snapshots) - 1
+	return last > 0 && d.Snapshots[last].Count() < d.Snapshots[last-1].Count()-chance
+}
+
+// A Heap is the memory that was live at one moment. Values are bytes, and counts are objects.
+type Heap struct {
+	At      time.Time
+	Samples []Sample
 }
 
 // A Window is the stretch of a run that something was collected over. Fields
@@ -103,6 +123,14 @@ type GoroutineSnapshot struct {
 	Groups     []StackGroup
 }
 
+// Count is that of all its goroutines.
+func (s GoroutineSnapshot) Count() (total int) {
+	for _, group := range s.Groups {
+		total += group.Count
+	}
+	return total
+}
+
 // A StackGroup is the goroutines that stand at one stack.
 type StackGroup struct {
 	Stack   Stack
@@ -119,6 +147,8 @@ type Runtime struct {
 	Latency        Histogram // from runnable to running
 	Pauses         Histogram // of the collector
 	Goroutines     []float64 // a series, in a live service
+	// Pools are a service's pools of database connections, with what they counted over the window.
+	Pools []PoolMetrics `json:",omitempty"`
 }
 
 // A Histogram counts durations. Its buckets are in ascending order.
@@ -140,13 +170,24 @@ func (h Histogram) Count() (total float64) {
 
 // Quantile returns the upper bound of the bucket that holds quantile q.
 func (h Histogram) Quantile(q float64) time.Duration {
+	if at := h.bucketOf(q); at >= 0 {
+		return h[at].UpTo
+	}
+	return 0
+}
+
+// AtLeast returns the lower bound of that bucket. One of a /metrics page may span a factor of ten.
+func (h Histogram) AtLeast(q float64) time.Duration {
+	if at := h.bucketOf(q); at > 0 {
+		return h[at-1].UpTo
+	}
+	return 0
+}
+
+func (h Histogram) bucketOf(q float64) int {
 	left := q * h.Count()
-	at := slices.IndexFunc(h, func(b Bucket) bool {
+	return slices.IndexFunc(h, func(b Bucket) bool {
 		left -= b.Count
 		return b.Count > 0 && left <= 0
 	})
-	if at < 0 {
-		return 0
-	}
-	return h[at].UpTo
 }

@@ -25,6 +25,8 @@ type goroutineIndex struct {
 	places  map[string]*place      // by program counters
 	groups  map[groupKey]*groupState
 	order   []*groupState
+	// serves says that a stack of an HTTP or gRPC server has been seen.
+	serves bool
 }
 
 // A place is a stack, converted once.
@@ -36,6 +38,8 @@ type place struct {
 
 	reason string
 	wait   State // for that reason
+
+	marks *marks // nil until a request needs them
 }
 
 type groupKey struct {
@@ -88,6 +92,7 @@ func (c *goroutineIndex) place(s trace.Stack) *place {
 			p.stack = p.stack.push(c.scope.Frame(f.Func, f.File, int(f.Line)))
 		}
 		p.instrument = p.stack.Instrument()
+		c.serves = c.serves || p.stack.phase() != unknownPhase
 		copy(p.creator[:], p.stack)
 		c.places[string(key)] = p
 	}

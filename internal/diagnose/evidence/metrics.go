@@ -17,6 +17,7 @@ type Scrape struct {
 	Latency, Pauses    Histogram
 	// Heap is in bytes, and the others are totals in seconds. Each is NaN if the page lacks it.
 	Heap, Paused, CPU float64
+	Pools             []PoolMetrics
 }
 
 // ReadMetrics reports false for a page that is not a Go program's metrics.
@@ -24,13 +25,14 @@ func ReadMetrics(page []byte, at time.Duration) (Scrape, bool) {
 	// A fault in the service's own metrics must not hide the runtime's.
 	var runtimes []byte
 	for line := range bytes.Lines(page) {
-		if HasPrefix(strings.TrimPrefix(string(line), "# TYPE "), "go_", "process_cpu_") {
+		if HasPrefix(strings.TrimPrefix(string(line), "# TYPE "), "go_", "process_cpu_", "pgxpool_") {
 			runtimes = append(append(runtimes, bytes.TrimSpace(line)...), '\n')
 		}
 	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, _ := parser.TextToMetricFamilies(bytes.NewReader(runtimes))
 	s, found := Scrape{At: at, Heap: math.NaN(), Paused: math.NaN(), CPU: math.NaN()}, false
+	s.Pools = readPools(families)
 	for name, family := range families {
 		if len(family.GetMetric()) == 0 {
 			continue
@@ -45,7 +47,7 @@ func ReadMetrics(page []byte, at time.Duration) (Scrape, bool) {
 			count := float64(b.GetCumulativeCount())
 			histogram, below = append(histogram, Bucket{UpTo: time.Duration(bound * 1e9), Count: count - below}), count
 		}
-		value := metric.GetGauge().GetValue() + metric.GetCounter().GetValue() + metric.GetUntyped().GetValue()
+		value := valueOf(metric)
 		switch name {
 		case "go_memstats_heap_alloc_bytes", "go_memory_classes_heap_objects_bytes":
 			s.Heap = value
@@ -75,6 +77,7 @@ func Between(scrapes []Scrape) *Runtime {
 	r := &Runtime{
 		Wall: last.At - first.At, Cycles: max(last.Cycles-first.Cycles, 0),
 		Latency: last.Latency.since(first.Latency), Pauses: last.Pauses.since(first.Pauses),
+		Pools: poolsSince(first.Pools, last.Pools),
 	}
 	for _, s := range scrapes {
 		r.Goroutines = append(r.Goroutines, s.Goroutines)

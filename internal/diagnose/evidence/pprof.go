@@ -17,6 +17,7 @@ type Kind string
 const (
 	CPUProfile    Kind = "CPU profile"
 	AllocProfile  Kind = "allocation profile"
+	HeapProfiles  Kind = "series of heap profiles"
 	MutexProfile  Kind = "mutex profile"
 	BlockProfile  Kind = "block profile"
 	EmptyProfile  Kind = "empty mutex or block profile"

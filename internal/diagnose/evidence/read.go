@@ -63,6 +63,9 @@ func (ev *Evidence) addBytes(data []byte, sc Scope) (kind Kind, warning string, 
 		if err := p.CheckValid(); err != nil {
 			return "", "", fmt.Errorf("the profile is damaged: %w", err)
 		}
+		if heap, ok := heapOf(p, sc); ok {
+			ev.Heaps = append(ev.Heaps, heap)
+		}
 		kind, err = ev.AddProfile(p, sc, Window{})
 		return kind, "", err
 	}

@@ -14,6 +14,9 @@ type Schedule struct {
 
 	Groups []Group
 	Actors []Actor
+
+	// Requests is nil unless the trace is that of a server, which handled some.
+	Requests *Requests `json:",omitempty"`
 }
 
 // A Group is the goroutines that run one function, started from one place.

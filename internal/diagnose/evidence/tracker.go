@@ -23,6 +23,9 @@ const maxProcs = 1 << 12
 type tracker struct {
 	goroutineIndex
 	goroutines map[trace.GoID]*goroutine
+	// requests is told of events only once a server has been seen, and never in a benchmark.
+	requests  *requestTracker
+	benchmark bool
 
 	// now stands still while a benchmark's timer does.
 	now    time.Duration
@@ -48,13 +51,16 @@ type goroutine struct {
 	lock     *Wait         // that it was woken from, until it runs
 	assist   time.Duration // when it began
 	idleMark bool
+	thread   *thread
 
 	// Time that passed before its role was known.
 	running, runnable time.Duration
 }
 
 func newTracker(sc Scope) *tracker {
-	return &tracker{goroutineIndex: newGoroutineIndex(sc), goroutines: map[trace.GoID]*goroutine{}}
+	return &tracker{
+		goroutineIndex: newGoroutineIndex(sc), goroutines: map[trace.GoID]*goroutine{}, requests: newRequestTracker(),
+	}
 }
 
 func (t *tracker) note(e *trace.Event) {
@@ -67,6 +73,7 @@ func (t *tracker) note(e *trace.Event) {
 		t.now += e.Time().Sub(t.last)
 	}
 	t.last, t.begun = e.Time(), true
+	t.requests.tick(t.now, t.procs)
 	switch kind {
 	case trace.EventStateTransition:
 		if change := e.StateTransition(); change.Resource.Kind == trace.ResourceGoroutine {
@@ -80,9 +87,13 @@ func (t *tracker) note(e *trace.Event) {
 		}
 	case trace.EventRangeBegin, trace.EventRangeEnd:
 		t.noteRange(e, kind == trace.EventRangeBegin)
+		t.tellOfRange(e, kind == trace.EventRangeBegin)
 	case trace.EventLabel:
 		if g := t.goroutines[e.Goroutine()]; g != nil {
 			g.idleMark = e.Label().Label == "GC (idle)"
+			if g.thread != nil && !g.idleMark {
+				t.requests.mark(g.thread)
+			}
 		}
 	case trace.EventMetric:
 		if m := e.Metric(); m.Name == "/sched/gomaxprocs:threads" {
@@ -90,7 +101,7 @@ func (t *tracker) note(e *trace.Event) {
 		}
 	case trace.EventLog:
 		if log := e.Log(); log.Category == TimerCategory {
-			t.paused = log.Message != TimerOn
+			t.paused, t.benchmark = log.Message != TimerOn, true
 		}
 	}
 }
@@ -135,6 +146,7 @@ func (t *tracker) transition(e *trace.Event, change *trace.StateTransition) {
 	if from == to && g.state == to {
 		return // each generation repeats the states
 	}
+	t.tellOfTransition(g, e, change, at)
 	t.leave(g, e)
 	g.state = to
 	// A goroutine is first mentioned when something happens to it, but it has
@@ -265,6 +277,7 @@ func (t *tracker) finish() *Schedule {
 		Latency: t.latency.buckets(), Pauses: t.pauses.buckets(), Collector: t.collector,
 	}
 	s.Groups, s.Actors = t.export()
+	s.Requests = t.finishRequests()
 	return s
 }
 

@@ -25,6 +25,7 @@ var gcPressure = &Rule{
 	Compare:          grownAllocations,
 	ComparesProfiles: true,
 	CostsMemory:      true,
+	OnCPU:            true,
 }
 
 func findGCPressure(c Case) (found []Finding) {

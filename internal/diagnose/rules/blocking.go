@@ -10,7 +10,15 @@ import (
 // BlockingIO is a call that holds an operation up without using a CPU: a system call, the network or a sleep.
 const BlockingIO Cause = "blocking-io"
 
-var blockingIO = &Rule{Cause: BlockingIO, Title: "blocking I/O", Compare: findBlockingCalls, LastResort: true}
+var blockingIO = &Rule{
+	Cause:      BlockingIO,
+	Title:      "blocking I/O",
+	Find:       findFileWrites,
+	Needs:      evidence.Trace,
+	Compare:    compareBlocking,
+	Symptoms:   []Cause{LockContention, PoolExhaustion, SlowConsumer},
+	LastResort: true,
+}
 
 // minBlockingCall is the mean length from which a system call sleeps. The tracer makes shorter ones look long.
 const minBlockingCall = 20 * time.Microsecond

@@ -76,11 +76,14 @@ var waitWords = map[evidence.State]string{
 }
 
 func (c Case) describe(chain []link, root int, reached bool) (lines []string) {
+	told := map[evidence.Frame]bool{}
 	for _, l := range chain {
+		// Goroutines that queue at one line wake one another, and that is one link.
 		at, ok := l.Stack.Site()
-		if !ok {
+		if !ok || told[at] {
 			continue
 		}
+		told[at] = true
 		line := fmt.Sprintf("%s waits %s, %s of its time", place(at), waitWords[l.State], percent(l.share))
 		waker, named := l.WokenAt.Site()
 		if waker.Func == at.Func && l.State == evidence.Locking {
@@ -100,8 +103,8 @@ func (c Case) describe(chain []link, root int, reached bool) (lines []string) {
 // Chain says who waits for whom, starting from the benchmark's own goroutines,
 // or else from the longest wait that holds work up.
 func (c Case) Chain() []string {
-	if c.Trace == nil {
-		return nil
+	if c.Trace == nil || c.Serves() {
+		return nil // for a service, the account of a request's time says it better
 	}
 	var first link
 	for i, a := range c.Trace.Actors {

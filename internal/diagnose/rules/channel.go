@@ -21,6 +21,7 @@ var hotChannel = &Rule{
 	Compare: ifGrown,
 	Saves:   1,
 	Mimics:  []Cause{SlowConsumer, CacheContention},
+	OnCPU:   true,
 }
 
 func findHotChannel(c Case) []Finding {

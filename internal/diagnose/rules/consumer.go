@@ -26,8 +26,11 @@ var slowConsumer = &Rule{
 	Title:   "slow consumer",
 	Find:    findSlowConsumers,
 	Needs:   evidence.Trace,
-	Compare: ifGrown,
+	Compare: ifGrownOrCostlier,
 }
+
+const waitingStageRemedy = "Run this stage on more goroutines, or handle a batch for each call that it waits on. " +
+	"A larger buffer only delays the waiting. To gather batches, see " + remedies + "batch."
 
 // A holdup is the chains that end in one stage.
 type holdup struct {
@@ -41,6 +44,9 @@ type holdup struct {
 func findSlowConsumers(c Case) (found []Finding) {
 	if c.Trace == nil {
 		return nil
+	}
+	if c.Serves() {
+		return c.slowStages()
 	}
 	procs := float64(max(c.Procs, 1))
 	idle := procs - c.Trace.Busy()
@@ -66,8 +72,7 @@ func findSlowConsumers(c Case) (found []Finding) {
 				h.onCPU && members >= c.Procs || !h.onCPU && members > maxSleepers,
 		}
 		if !h.onCPU {
-			f.Remedy = "Run this stage on more goroutines, or handle a batch for each call that it waits on. " +
-				"A larger buffer only delays the waiting. To gather batches, see " + remedies + "batch."
+			f.Remedy = waitingStageRemedy
 		}
 		found = append(found, f)
 	}

@@ -14,6 +14,8 @@ const (
 	minFloodMean = 15
 	// minFloodBurst goroutines are a flood even if they were started only once.
 	minFloodBurst = 1000
+	// minFloodPerRequest must be started in a service.
+	minFloodPerRequest = 10
 )
 
 // GoroutineFlood is far more runnable goroutines than there are CPUs.
@@ -47,6 +49,10 @@ func findFloods(c Case) (found []Finding) {
 		at, ok := slices.Concat(g.Creator, evidence.Stack{g.Entry}).Site()
 		// The goroutines of RunParallel are as many as the benchmark asked for.
 		if !ok || g.Entry.Origin == evidence.Harness || g.PeakRunnable < minFloodPeak*procs {
+			continue
+		}
+		// Under more load than it can take, a service has a few for each request that it has let in.
+		if c.Serves() && g.Created < minFloodPerRequest*c.requests().Count {
 			continue
 		}
 		peak, latency := float64(g.PeakRunnable), c.Trace.Latency.Quantile(0.99)

@@ -25,7 +25,7 @@ var leak = &Rule{
 	Find:        findLeaks,
 	Needs:       evidence.GoroutineDump,
 	Compare:     ifNew,
-	Symptoms:    []Cause{GoroutineFlood, StackGrowth, GCPressure, ChanContention},
+	Symptoms:    []Cause{HeapGrowth, GoroutineFlood, ConnectionChurn, StackGrowth, GCPressure, ChanContention},
 	Mimics:      []Cause{SlowConsumer},
 	Unbounded:   true,
 	CostsMemory: true,
@@ -42,7 +42,21 @@ func stackCounts(snapshot evidence.GoroutineSnapshot, in func(evidence.State) bo
 
 func parked(s evidence.State) bool { return s != evidence.Running && s != evidence.Runnable }
 
-func findLeaks(c Case) (found []Finding) {
+func findLeaks(c Case) []Finding {
+	found := c.leaksInDumps()
+	for _, body := range c.unclosedBodies() {
+		// A dump shows that they stay, unless a time limit ends them.
+		at := slices.IndexFunc(found, func(f Finding) bool { return f.At.Func == body.At.Func })
+		if at < 0 {
+			found = append(found, body)
+		} else {
+			found[at].Doubt = ""
+		}
+	}
+	return found
+}
+
+func (c Case) leaksInDumps() (found []Finding) {
 	var series []evidence.GoroutineSnapshot
 	for _, snapshot := range c.Snapshots {
 		if !snapshot.Leaked {
@@ -61,7 +75,11 @@ func findLeaks(c Case) (found []Finding) {
 	last := series[len(series)-1]
 	tallies := make([][]Site, len(series))
 	for i, snapshot := range series {
-		tallies[i] = BySite(stackCounts(snapshot, parked))
+		waiting := stackCounts(snapshot, parked)
+		if last.Ops == 0 {
+			waiting = filter(waiting, mayLeak)
+		}
+		tallies[i] = BySite(waiting)
 	}
 	for _, site := range tallies[len(series)-1] {
 		counts := make([]float64, len(series))
@@ -77,10 +95,10 @@ func findLeaks(c Case) (found []Finding) {
 		case last.At == 0 && len(series) == 1:
 			f, ok = pilesUp(site, last)
 		default:
-			f, ok = growsWithTime(site, series, counts)
+			f, ok = c.growsWithTime(site, series, counts)
 		}
 		if ok {
-			found = append(found, f)
+			found = append(found, c.traceToUser(f, groupAt(site, last)))
 		}
 	}
 	return found
@@ -117,7 +135,7 @@ func Grows(counts []float64) bool {
 	return last > 0 && slices.IsSorted(counts) && 4*rises >= 3*last && counts[last] >= counts[0]+2*minLeak
 }
 
-func growsWithTime(site Site, series []evidence.GoroutineSnapshot, counts []float64) (Finding, bool) {
+func (c Case) growsWithTime(site Site, series []evidence.GoroutineSnapshot, counts []float64) (Finding, bool) {
 	last := len(series) - 1
 	if !Grows(counts) {
 		return Finding{}, false
@@ -130,10 +148,7 @@ func growsWithTime(site Site, series []evidence.GoroutineSnapshot, counts []floa
 	f := leakAt(site, series[last], text+", and never fell.")
 	f.Figures["goroutines_first"], f.Figures["dumps"] = counts[0], float64(len(series))
 	f.Figures.noteIfKnown("window_ns", float64(series[last].At))
-	if state := groupAt(site, series[last]).State; len(series) < 4 || !state.OnPeer() || site.Origin != evidence.Own {
-		f.Doubt = "rising load looks the same; see whether they go when the load does"
-	}
-	return f, true
+	return c.leakOrQueue(f, site, groupAt(site, series[last]), len(series))
 }
 
 func pilesUp(site Site, snapshot evidence.GoroutineSnapshot) (Finding, bool) {

@@ -29,7 +29,7 @@ var hotLock = &Rule{
 	Title:   "lock contention",
 	Find:    findHotLocks,
 	Needs:   evidence.MutexProfile,
-	Compare: ifGrown,
+	Compare: ifGrownOrCostlier,
 	Saves:   1,
 	Mimics:  []Cause{CacheContention},
 }
@@ -56,6 +56,21 @@ func (c Case) lockRemedy(at evidence.Frame) string {
 		"and that the keys spread over them, or move work out of the critical section.", shards.Name)
 }
 
+// lockRemedyAt also knows the locks that lie within libraries.
+func (c Case) lockRemedyAt(site Site) string {
+	switch {
+	case site.Heaviest.Has("golang.org/x/sync/singleflight."):
+		return "A singleflight.Group has one lock for all keys: use several groups, or " + remedies + "flight."
+	case site.Heaviest.Has("github.com/sony/gobreaker"):
+		return "This breaker takes one lock twice for each call: use one for each backend, or " + remedies + "breaker."
+	case site.Heaviest.Has("sync.(*RWMutex)") || site.through() == "":
+		return c.lockRemedy(site.Frame)
+	case site.Heaviest[:site.Heaviest.SiteIndex()].Has("net/http.", "database/sql."):
+		return "The lock guards a pool of connections, which is meant to be shared: make fewer and larger calls."
+	}
+	return "The lock is inside the library: give each goroutine its own instance, or make fewer and larger calls."
+}
+
 // A lockView is what one collector saw of the waiting for locks.
 type lockView struct {
 	sites []Site
@@ -65,6 +80,9 @@ type lockView struct {
 func (v lockView) waiting() float64 { return sum(v.sites) / float64(max(v.Wall, 1)) }
 
 func findHotLocks(c Case) []Finding {
+	if c.Serves() {
+		return c.requestLocks()
+	}
 	view := c.lockView()
 	if len(view.sites) == 0 {
 		return c.lockQueues()
@@ -81,7 +99,7 @@ func findHotLocks(c Case) []Finding {
 			f.slight = site.Value+site.Count*float64(wakeUp) < float64(minLockDelay) || site.Value < sum(view.sites)/3
 		}
 		if !f.slight {
-			f.Remedy = c.lockRemedy(site.Frame)
+			f.Remedy = c.lockRemedyAt(site)
 		}
 		f.Evidence = fmt.Sprintf("Goroutines had to wait for this lock%s %s times, for %s in all",
 			site.through(), number(site.Count), span(site.Value))
@@ -98,18 +116,10 @@ func findHotLocks(c Case) []Finding {
 		if asleep := c.sleepsUnderLock(site); asleep > 0 {
 			f.Figures["holder_asleep_share"] = min(asleep, 1)
 			f.Evidence += fmt.Sprintf(" For %s of the time its holder sleeps or does I/O.", percent(asleep))
-			f.Remedy += " If the lock only keeps a value from being loaded twice, use sync.OnceValues, or by key, " +
-				remedies + "cache."
-		}
-		switch {
-		case site.Heaviest.Has("golang.org/x/sync/singleflight."):
-			f.Remedy = "A singleflight.Group has one lock for all keys: use several groups, or " + remedies + "flight."
-		case site.Heaviest.Has("github.com/sony/gobreaker"):
-			f.Remedy = "This breaker takes one lock twice for each call: use one for each backend, or " +
-				remedies + "breaker."
-		case !site.Heaviest.Has("sync.(*RWMutex)") && site.through() != "":
-			f.Remedy = "The lock is inside the library: " +
-				"give each goroutine its own instance, or make fewer and larger calls."
+			if site.through() == "" {
+				f.Remedy += " If the lock only keeps a value from being loaded twice, use sync.OnceValues, or by key, " +
+					remedies + "cache."
+			}
 		}
 		found = append(found, f)
 	}

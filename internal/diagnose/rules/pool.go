@@ -31,6 +31,7 @@ var poolMiss = &Rule{
 	Saves:       1,
 	Symptoms:    []Cause{GCPressure},
 	CostsMemory: true,
+	OnCPU:       true,
 }
 
 func findPoolMisses(c Case) (found []Finding) {

@@ -17,8 +17,8 @@ import (
 
 // All lists the causes, each before those that it names as Symptoms.
 var All = []*Rule{
-	deadlock, leak, flood, busyWait, hotLock, poolMiss, hotChannel, slowConsumer, stackGrowth, gcPressure,
-	hotCacheLine, blockingIO, hotspot,
+	deadlock, leak, heapGrowth, flood, idleWakeups, busyWait, duplicateCalls, serialCalls, connectionChurn, blockingIO,
+	hotLock, poolExhaustion, poolMiss, hotChannel, slowConsumer, stackGrowth, gcPressure, hotCacheLine, hotspot,
 }
 
 // A Cause is a kind of fault, by the name that it has in JSON.
@@ -49,6 +49,8 @@ type Rule struct {
 
 	// Unbounded says that the cost grows as long as the program runs, so it outranks any share of the time.
 	Unbounded bool
+	// OnCPU says that its shares are of the CPU time, which in a service may be little of a request's.
+	OnCPU bool
 	// CostsMemory says that it can explain more B/op or allocs/op, as well as more time.
 	CostsMemory bool
 	// ComparesProfiles says that Compare reads the evidence itself, so Find need not run for it.
@@ -92,8 +94,12 @@ type Finding struct {
 
 	// slight marks a cost too small to report, which still serves as a baseline.
 	slight bool
+	// small marks a slight cost to requests that has no other excuse, so a comparison may find that it matters.
+	small bool
 	// memoryOnly marks one that explains a regression's allocations, but not its time.
 	memoryOnly bool
+	// behindIO marks a queue whose holder writes to a file.
+	behindIO bool
 	// measured marks a Gain that is a part of a measured regression.
 	measured bool
 	// function is the part of a regression that it is about, by which findings of one cause are joined.
@@ -126,7 +132,9 @@ func (c Case) Has(kind evidence.Kind) bool {
 	case evidence.AllocProfile:
 		return c.Allocs != nil
 	case evidence.MutexProfile:
-		return c.Mutex != nil
+		return c.Mutex != nil || c.Serves()
+	case evidence.HeapProfiles:
+		return len(c.Heaps) > 1
 	case evidence.GoroutineDump:
 		return len(c.Snapshots) > 0
 	case evidence.Trace:
@@ -151,6 +159,9 @@ func (r *Rule) find(c Case) []Finding {
 		return nil
 	}
 	found := r.label(r.Find(c))
+	if r.OnCPU && c.Serves() {
+		c.weighByLatency(found)
+	}
 	for i, f := range found {
 		if f.Gain == 0 && f.Doubt == "" && c.NsPerOp > 0 {
 			found[i].Gain = Gain(f.Share * r.Saves)

@@ -20,6 +20,7 @@ var stackGrowth = &Rule{
 	Needs:            evidence.CPUProfile,
 	Compare:          leftToHotspot,
 	ComparesProfiles: true,
+	OnCPU:            true,
 }
 
 // leftToHotspot is for a cause that findHotspot names by its mechanism, at the function that changed.

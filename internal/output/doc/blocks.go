@@ -24,6 +24,7 @@ func (Shares) block()  {}
 func (Filter) block()  {}
 func (Charts) block()  {}
 func (Flame) block()   {}
+func (Stacks) block()  {}
 
 // A Heading is that of the blocks that follow it.
 type Heading string
@@ -131,10 +132,22 @@ type Flame struct {
 	Boxes  []Box
 }
 
+// Stacks are bars that each split a whole into colored parts.
+type Stacks struct {
+	Legend []Swatch
+	Bars   []Stack
+}
+
+// A Stack is one of Stacks.
+type Stack struct {
+	Title, Total string
+	Boxes        []Box
+}
+
 // A Swatch says what a color means.
 type Swatch struct{ Color, Meaning string }
 
-// A Box is a frame of a Flame. Left and Width are in percent.
+// A Box is a frame of a Flame, or a part of a Stack. Left and Width are in percent.
 type Box struct {
 	Name, Detail, Color string
 	Depth               int

@@ -46,6 +46,9 @@ func Explain(res *result.Explain, opts Options) *doc.Document {
 		return doc.Text{Text: c.headline()}
 	}))
 
+	for _, s := range res.Subjects {
+		v.Add(accountTitle, v.account(s.Account, "")...)
+	}
 	findings := v.causeCards(res.Findings)
 	clean := where(res.Subjects, func(s result.Subject) bool {
 		return !slices.ContainsFunc(slices.Concat(res.Findings, res.Leads), func(f result.Finding) bool {
@@ -63,7 +66,7 @@ func Explain(res *result.Explain, opts Options) *doc.Document {
 		})))
 	}
 	v.Add("Findings", findings...)
-	v.Add("Leads", v.firstFew(1, "lead", each(leads(res.Leads), cause.card))...)
+	v.Add("Leads", v.leadCards(res.Leads)...)
 
 	open := v.All || len(res.Subjects) <= maxOverviews
 	overviews := each(res.Subjects, func(s result.Subject) doc.Block { return v.overview(s, open) })
@@ -80,6 +83,8 @@ func Explain(res *result.Explain, opts Options) *doc.Document {
 func mostOf(s result.Subject) string {
 	at := func(p result.Part) string { return evidence.ShortName(p.Name) + ", " + placeOf(p) }
 	switch {
+	case s.Account != nil:
+		return mostOfRequest(s.Account)
 	case s.Longest != nil && s.Longest.OffCPU:
 		return fmt.Sprintf("%s of the time is spent waiting in %s.", share(s.Longest.Share), at(*s.Longest))
 	case s.Longest != nil:

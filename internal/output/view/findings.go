@@ -23,6 +23,7 @@ type cause struct {
 var causeWords = map[string]string{
 	"busy-wait": "busy waiting", "chan-contention": "channel contention",
 	"gc-pressure": "GC pressure", "cpu-hotspot": "more time", "blocking-io": "blocking I/O",
+	"idle-wakeups": "idle wake-ups",
 }
 
 var mechanismWords = map[string]string{
@@ -87,6 +88,10 @@ func (v *view) leadWithCauses(findings []result.Finding) {
 
 func (v *view) causeCards(findings []result.Finding) blocks {
 	return v.firstFew(1, "finding", each(causes(findings), cause.card))
+}
+
+func (v *view) leadCards(found []result.Finding) blocks {
+	return v.firstFew(1, "lead", each(leads(found), cause.card))
 }
 
 func (c cause) card() doc.Block {

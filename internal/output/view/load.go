@@ -17,6 +17,7 @@ func Load(res *result.Load, opts Options) *doc.Document {
 	v := start(opts, res.Header, res.Outcome(), loadSummary(res), toneOf(entries(res.Comparisons)))
 	changed := where(res.Comparisons, func(c result.Comparison) bool { return c.Verdict.IsChange() })
 	v.lead(each(changed, func(c result.Comparison) doc.Text { return changeLead(c.Unit, c) }))
+	v.insideServer(res)
 	v.leadWithCauses(res.Findings)
 	if len(res.Steps) > 0 {
 		v.Subject = loadTitle(res)
@@ -33,6 +34,7 @@ func Load(res *result.Load, opts Options) *doc.Document {
 	v.Add("Notes", paragraphs(loadRemarks(res)...)...)
 	v.Add("Over time", v.stepDetails(res)...)
 	v.Add("Findings", v.causeCards(res.Findings)...)
+	v.Add("Leads", v.leadCards(res.Leads)...)
 	if res.Server != nil {
 		v.Add("Inside the server", v.overview(*res.Server, true))
 	}
@@ -45,7 +47,7 @@ func loadTitle(res *result.Load) string {
 	if isPair(res) {
 		title = res.Steps[0].Target + " → " + title
 	}
-	if last.Rate == 0 {
+	if last.Rate == 0 && !res.Searched {
 		return title + ", in a closed loop"
 	}
 	return title + ", timed from when each request was due"
@@ -64,6 +66,11 @@ func byLoad(steps []result.Step) []result.Step {
 	})
 }
 
+// onCurve leaves out the steps that were added to a search for the profiler, which slows the server.
+func onCurve(res *result.Load) []result.Step {
+	return where(res.Steps, func(s result.Step) bool { return !res.Searched || !s.Profiled })
+}
+
 func whole(n int64) string { return strconv.FormatInt(n, 10) }
 
 func stepName(s result.Step) string {
@@ -76,7 +83,7 @@ func stepName(s result.Step) string {
 func (v *view) stepTable(res *result.Load) *doc.Table {
 	steps := res.Steps
 	if res.Searched {
-		steps = byLoad(steps)
+		steps = append(byLoad(onCurve(res)), where(steps, func(s result.Step) bool { return s.Profiled })...)
 	}
 	var most, worst float64
 	for _, s := range steps {
@@ -106,6 +113,10 @@ func (v *view) stepTable(res *result.Load) *doc.Table {
 
 func stepNote(s result.Step, knee *result.Knee) doc.Cell {
 	switch {
+	case s.Profiled && knee != nil && s.Rate == 0:
+		return doc.Cell{Text: "profiled, saturated"}
+	case s.Profiled && s.Sustained != nil && !*s.Sustained:
+		return doc.Cell{Text: "profiled, behind", Tone: doc.Unsure}
 	case s.Sustained != nil && *s.Sustained && knee != nil && s.Rate == knee.Rate && s.Latency == knee.Latency:
 		return doc.Cell{Text: "knee", Tone: doc.Good}
 	case s.Generator.Limit != "":

@@ -23,7 +23,7 @@ func (v *view) stepCharts(res *result.Load) blocks {
 	case len(res.Steps) == 1 || isPair(res):
 		return blocks{doc.Charts{percentileChart(res.Steps)}}
 	}
-	steps := byLoad(res.Steps)
+	steps := byLoad(onCurve(res))
 	throughput := func(s result.Step) float64 { return s.Throughput }
 	okAxis := chart.Axis{Title: "successes a second", Format: tickOf(rate)}
 	latency := chart.Chart{Title: "Latency against throughput", X: okAxis, Y: latencyAxis, Series: slices.Concat(

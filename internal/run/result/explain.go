@@ -81,6 +81,8 @@ type Subject struct {
 	NsPerOp  float64  `json:"ns_per_op,omitempty"`
 	CPUs     float64  `json:"cpus,omitempty"` // kept busy
 
+	// Account says where the time of a service's requests goes.
+	Account *Account `json:"account,omitempty"`
 	// Longest is the function that most of the time goes to, on the CPU or off it.
 	Longest *Part `json:"longest,omitempty"`
 	// Queues are where the goroutines of a dump wait, the longest first.

@@ -14,6 +14,9 @@ type Load struct {
 	SLO         string       `json:"slo,omitempty"`
 	Findings    []Finding    `json:"findings"`
 	Server      *Subject     `json:"server,omitempty"` // where its time goes
+	// Saturated is the same beyond the knee, if the server was looked at there too.
+	Saturated *Subject  `json:"saturated,omitempty"`
+	Leads     []Finding `json:"leads,omitempty"`
 }
 
 // NewLoad returns a result whose lists encode as [] rather than null.

@@ -1,0 +1,20 @@
+package syntax
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// MaySkip reports whether the function can do without this line when nothing has failed: the line
+// lies in a branch, or an earlier branch returns. A test that an error is not nil does not count.
+func (s *Spot) MaySkip() bool {
+	return slices.ContainsFunc(InFunction[*ast.IfStmt](s), func(branch *ast.IfStmt) bool {
+		if s.spans(branch.Body, s.at) || branch.Else != nil && s.spans(branch.Else, s.at) {
+			return true
+		}
+		failed := strings.HasSuffix(strings.ToLower(types.ExprString(branch.Cond)), "err != nil")
+		return s.line(branch.End()) < s.at && !failed && len(Within[*ast.ReturnStmt](branch.Body)) > 0
+	})
+}
