@@ -1,7 +1,7 @@
 // Loadspeed measures contend load on servers of its own, beside wrk, hey and
 // vegeta if those are on PATH.
 //
-//	go run ./loadspeed [-only cost|freeze|lateness|knee]
+//	go run ./loadspeed [-only cost|freeze|lateness|knee] [-rounds N]
 package main
 
 import (
@@ -10,14 +10,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strconv"
 
 	"github.com/contend/contend/bench/internal/measure"
-	"github.com/contend/contend/internal/measure/stats"
 	"github.com/contend/contend/internal/run/result"
 )
 
@@ -43,38 +39,6 @@ func run(ctx context.Context, dir, contend, only string) (err error) {
 		}
 	}
 	return err
-}
-
-// cost divides each generator's CPU time by the requests that the server counted.
-func (s *study) cost(ctx context.Context) error {
-	targets := filepath.Join(s.dir, "targets")
-	if err := os.WriteFile(targets, []byte("GET "+s.URL+"/\n"), 0o666); err != nil {
-		return err
-	}
-	commands := slices.DeleteFunc([][]string{
-		{"wrk", "-t2", "-c64", "-d3s", s.URL},
-		{s.contend, "load", "-t2", "-c64", "-d3s", s.URL},
-		{"hey", "-c", "64", "-z", "3s", s.URL},
-		{"vegeta", "attack", "-rate=0", "-max-workers=64", "-duration=3s", "-targets", targets},
-	}, func(argv []string) bool { _, err := exec.LookPath(argv[0]); return err != nil })
-	micros, megabytes := make([][]float64, len(commands)), make([]float64, len(commands))
-	for range 3 {
-		for i, argv := range commands {
-			before := s.requests.Load()
-			cost, err := measure.Run(ctx, argv...)
-			if err != nil {
-				return err
-			}
-			micros[i] = append(micros[i], float64(cost.CPU.Microseconds())/float64(s.requests.Load()-before))
-			megabytes[i] = max(megabytes[i], cost.Megabytes)
-		}
-	}
-	fmt.Println("| Generator | CPU per request | Ratio to the first | Memory |\n|---|--:|--:|--:|")
-	for i, argv := range commands {
-		median := stats.Median(micros[i])
-		fmt.Printf("| %s | %.1f µs | %.2f | %.0f MB |\n", filepath.Base(argv[0]), median, median/stats.Median(micros[0]), megabytes[i])
-	}
-	return nil
 }
 
 func (s *study) load(ctx context.Context, path string, args ...string) (res result.Load, err error) {

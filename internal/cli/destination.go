@@ -56,7 +56,8 @@ func (a *app) takeHeaders(cmd *cobra.Command, to *store.Destination, lines []str
 	if err := a.initRunRecord(cmd, to); err != nil {
 		return nil, err
 	}
-	return readHeaders(&to.Record, lines)
+	header, err := readHeaders(&to.Record, lines)
+	return traffic.Canonical(header), err
 }
 
 // readHeaders treats each header as a credential, whatever its name.

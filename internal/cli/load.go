@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"strconv"
@@ -28,6 +29,7 @@ Two URLs are compared in interleaved slices. Send load only to what is yours.
 Exit status: 1 if --slo is missed or the second URL is worse; 2 if every request failed.`
 
 const loadExamples = `  contend load http://localhost:8080/ -R 2k -d30s --slo p99=100ms,errors=1%
+  contend load 'http://localhost:8080/items/{{rand 1 5000}}' --template -R 100..1k --reject-body '"error"'
   contend load http://localhost:8080/ --find-knee --pprof http://localhost:6060
   contend load http://localhost:8080/ http://localhost:8081/
   contend load grpc://localhost:9090 --call shop.Cart/Get --body '{"id": 7}'`
@@ -44,7 +46,7 @@ func (a *app) loadCommand() *cobra.Command {
 	paceFlags(flags, &opts)
 	requests := addTrafficFlags(flags, &opts.Spec, nil)
 	thresholdFlag(flags, &opts.Policy)
-	seedFlag(flags, &opts.Seed, "the order of a comparison")
+	seedFlag(flags, &opts.Seed, "templates, and the order of a comparison")
 	shardFlag(flags, &opts.Destination)
 	flags.Var(newParsed(&opts.StartAt, "time", "", parseInstant), "start-at",
 		"wait until this time, in RFC 3339 or seconds since 1970")
@@ -83,7 +85,8 @@ func paceFlags(flags *pflag.FlagSet, opts *load.Options) {
 	flags.VarP(newParsed(&opts.Duration, "duration", "", parseSeconds), "duration", "d",
 		"length of a step (default 10s), or of a whole comparison (30s)")
 	flags.VarP(newParsed(&opts.Requests, "count", "", parseAmount), "requests", "n", "stop after this many")
-	flags.VarP(newParsed(&opts.Rate, "count", "", parseRate), "rate", "R", "requests a second, in an open loop")
+	flags.VarP(newParsed(&opts.Rates, "list", "", parseRates), "rate", "R",
+		"requests a second, in an open loop; 100,200,400 and 100..1k run in steps")
 	flags.Var(newParsed(&opts.Warmup, "duration", "", parseWarmup), "warmup",
 		"send load for this long before measuring")
 	flags.IntVarP(&opts.Threads, "threads", "t", 0, "CPUs for the generator (default all)")
@@ -117,6 +120,45 @@ func parseAmount(text string) (float64, error) {
 
 func parseRate(text string) (float64, error) {
 	return parseAmount(strings.TrimSuffix(strings.TrimSuffix(text, "/s"), "/1s"))
+}
+
+// A ramp has rampSteps unless it says how far apart they are, and a run maxRateSteps at most.
+const rampSteps, maxRateSteps = 10, 1000
+
+// parseRates reads a list of rates and ramps, as in 50,100..1k or 100..1k+300.
+func parseRates(text string) (rates []float64, err error) {
+	for part := range strings.SplitSeq(text, ",") {
+		first, rest, isRamp := strings.Cut(strings.TrimSpace(part), "..")
+		from, err := parseRate(first)
+		steps := []float64{from}
+		if err == nil && isRamp {
+			steps, err = parseRamp(from, rest)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if rates = append(rates, steps...); len(rates) > maxRateSteps {
+			return nil, fmt.Errorf("that is more than %d steps", maxRateSteps)
+		}
+	}
+	return rates, nil
+}
+
+// parseRamp reads what follows the dots. The ramp ends at its last rate, though that be a shorter step.
+func parseRamp(from float64, text string) (rates []float64, err error) {
+	last, by, hasStep := strings.Cut(text, "+")
+	to, err := parseRate(last)
+	step := math.Abs(to-from) / (rampSteps - 1)
+	if err == nil && hasStep {
+		step, err = parseRate(by)
+	}
+	if err != nil || to == from {
+		return nil, errors.New("write a ramp as 100..1k, or with its step, 100..1k+300")
+	}
+	for i := 0.0; i*step < math.Abs(to-from)-step/1e6 && i <= maxRateSteps; i++ {
+		rates = append(rates, math.Round(1000*(from+math.Copysign(i*step, to-from)))/1000)
+	}
+	return append(rates, to), nil
 }
 
 func parseCounts(text string) (counts []int, err error) {

@@ -42,6 +42,14 @@ func (t *trafficFlags) define(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&t.headers, "header", "H", nil, "send `'Name: value'`; may be repeated")
 	flags.StringArrayVar(&spec.Bodies, "body", nil, "the request's `text`, or @FILE; several are sent in turn")
 	flags.StringVar(&spec.Targets, "targets", "", "a `file` of requests, in either of vegeta's formats")
+	flags.BoolVar(&spec.Template, "template", false,
+		"fill in {{seq}}, {{rand 1 99}}, {{uuid}} and {{csv COLUMN}} in paths, headers and bodies")
+	flags.StringVar(&spec.CSV, "csv", "", "a `file` of rows for {{csv COLUMN}}; implies --template")
+
+	flags.StringArrayVar(&spec.Checks.Statuses, "expect-status", nil,
+		"the `list` of good statuses, as in 200,3xx or OK,NotFound")
+	flags.StringArrayVar(&spec.Checks.Expect, "expect-body", nil, "count a reply without `regexp` as an error")
+	flags.StringArrayVar(&spec.Checks.Reject, "reject-body", nil, "count a reply with `regexp` as an error")
 	flags.VarP(newParsed(&spec.Timeout, "duration", traffic.DefaultTimeout.String(), parseSeconds), "timeout", "T",
 		"give up on a request after this long")
 	flags.Var(newParsed(&spec.MaxBody, "bytes", "", parseAmount), "max-body",
@@ -50,6 +58,8 @@ func (t *trafficFlags) define(flags *pflag.FlagSet) {
 	flags.BoolVar(&spec.HTTP2, "http2", false, "use HTTP/2; in the clear for an http:// URL")
 	flags.BoolVar(&spec.HTTP2, "h2c", false, "the same as --http2")
 	tlsFlags(flags, &spec.TLS.CACert, &spec.TLS.Insecure)
+	flags.StringVar(&spec.TLS.Cert, "cert", "", "show the server the certificate in this PEM `file`")
+	flags.StringVar(&spec.TLS.Key, "key", "", "the PEM `file` of its key, if --cert does not hold it")
 
 	flags.StringArrayVar(&spec.Calls, "call", nil, "the gRPC method, as `pkg.Service/Method`; may be repeated")
 	flags.StringArrayVar(&spec.Schema.Protos, "proto", nil,
@@ -69,15 +79,33 @@ func (t *trafficFlags) complete(record *store.Record) (err error) {
 	if t.spec.Header, err = readHeaders(record, t.headers); err != nil {
 		return err
 	}
-	// A body may hold credentials, as a header may.
-	bodies := slices.Clone(t.spec.Bodies)
-	for i, body := range bodies {
-		if body != "" && body[0] != '@' {
-			bodies[i] = "REDACTED"
-			record.Conceal(body, bodies[i])
+	// The record leaves out the flags that may be repeated, but shards must agree on these.
+	for _, name := range []string{"call", "expect-status", "body", "expect-body", "reject-body"} {
+		var shown []string
+		for _, value := range t.set.Lookup(name).Value.(pflag.SliceValue).GetSlice() {
+			// A body may hold credentials, as a header may, and so may what is looked for in one.
+			isFile := name == "body" && strings.HasPrefix(value, "@")
+			if strings.HasSuffix(name, "body") && !isFile && value != "" {
+				concealFlag(record, name, value)
+				value = redacted
+			}
+			shown = append(shown, value)
+		}
+		record.Flags[name] = strings.Join(shown, " ")
+	}
+	return nil
+}
+
+const redacted = "REDACTED"
+
+// concealFlag touches no other flag, though a value such as "ok" or "200" may be theirs too.
+func concealFlag(record *store.Record, name, value string) {
+	record.Args = slices.Clone(record.Args)
+	for i, arg := range record.Args {
+		if strings.TrimLeft(arg, "-") == name+"="+value {
+			record.Args[i] = strings.TrimSuffix(arg, value) + redacted
+		} else if i > 0 && arg == value && strings.TrimLeft(record.Args[i-1], "-") == name {
+			record.Args[i] = redacted
 		}
 	}
-	// The record leaves out flags that may be repeated, but shards must agree on these.
-	record.Flags["body"], record.Flags["call"] = strings.Join(bodies, " "), strings.Join(t.spec.Calls, " ")
-	return nil
 }

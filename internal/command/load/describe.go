@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-
 	"time"
 
 	"github.com/contend/contend/internal/run/result"
@@ -32,7 +31,11 @@ func summarize(target string, groups []string, stats *traffic.Stats, slo SLO) re
 	step := result.Step{
 		Target: target, Connections: stats.Connections, Seconds: hundredths(stats.Elapsed.Seconds()),
 		Requests: stats.Requests, OK: stats.OK, Errors: stats.Failures, Statuses: stats.Statuses,
-		Latency: latency(stats.Latency), Broken: slo.broken(stats),
+		Latency: latency(stats.Latency), Broken: slo.broken(stats), FailedChecks: stats.Checks,
+	}
+	// Of shards, some may have been run by a version that did not time it.
+	if stats.OK > 0 && stats.FirstByte.Count() == stats.OK {
+		step.FirstByte = new(latency(stats.FirstByte))
 	}
 	for i, g := range stats.Groups {
 		step.Targets = append(step.Targets, result.TargetPart{

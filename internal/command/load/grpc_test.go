@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/contend/contend/internal/subject/traffic"
+	"github.com/contend/contend/internal/subject/traffic/protoschema"
 )
 
 const check = "grpc.health.v1.Health/Check"
@@ -67,7 +68,7 @@ func TestGRPCFromEachSourceOfDescriptions(t *testing.T) {
 	}
 	const source = `syntax = "proto3"; package grpc.health.v1; import "google/protobuf/empty.proto";
 		message Ask { string service = 1; } service Health { rpc Check(Ask) returns (google.protobuf.Empty); }`
-	for name, schema := range map[string]traffic.Schema{
+	for name, schema := range map[string]protoschema.Files{
 		"reflection": {},
 		"proto":      {Protos: []string{write(t, "a.proto", source)}},
 		"protoset":   {Protosets: []string{write(t, "a.pb", string(set))}},
@@ -95,7 +96,7 @@ func TestGRPCErrors(t *testing.T) {
 		"has no reflection":         {URLs: plain, Spec: callOf(check)},
 		"a.proto:1:": {
 			URLs: urls, Spec: traffic.Spec{
-				Calls: []string{check}, Schema: traffic.Schema{Protos: []string{write(t, "a.proto", "servis {}")}},
+				Calls: []string{check}, Schema: protoschema.Files{Protos: []string{write(t, "a.proto", "servis {}")}},
 			},
 		},
 	} {

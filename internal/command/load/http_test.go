@@ -185,6 +185,7 @@ func TestRepliesAreCountedByKind(t *testing.T) {
 func TestFailuresToConnect(t *testing.T) {
 	untrusted := httptest.NewUnstartedServer(&counter{})
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.EnableHTTP2 = true
 	untrusted.StartTLS()
 	defer untrusted.Close()
 	gone := httptest.NewServer(&counter{})

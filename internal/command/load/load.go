@@ -34,6 +34,9 @@ type job struct {
 // Run sends load. If ctx ends, it returns what was measured until then.
 func Run(ctx context.Context, opts Options) (*result.Load, error) {
 	opts.Timeout = cmp.Or(opts.Timeout, traffic.DefaultTimeout)
+	if len(opts.Rates) > 0 {
+		opts.Rate = opts.Rates[0]
+	}
 	j := &job{Options: opts, res: result.NewLoad(result.NewHeader("load"))}
 	j.res.SLO = opts.SLO.String()
 	j.log = store.NewLog(opts.Destination, &j.res.Header, nil, opts.Progress)
@@ -64,6 +67,10 @@ func Run(ctx context.Context, opts Options) (*result.Load, error) {
 		}
 		defer s.close()
 		services = append(services, s)
+	}
+	j.log.Warn(workload.Warnings()...)
+	if j.IsTemplate() {
+		j.res.Seed = &j.Seed
 	}
 	if err := j.prepareWatcher(ctx, services[0]); err != nil {
 		return nil, err
@@ -104,29 +111,46 @@ func (j *job) warmUp(ctx context.Context, s *service, plan traffic.Plan) {
 	}
 }
 
-// steady runs one step for each number of connections.
+// steady runs one step for each rate, or for each number of connections.
 func (j *job) steady(ctx context.Context, s *service) {
-	duration, sweep := j.Duration, j.Connections
-	if duration == 0 && j.Requests == 0 {
-		duration = DefaultDuration
-	}
-	if len(sweep) == 0 {
-		sweep = []int{0}
-	}
-	for i, connections := range sweep {
-		plan := j.plan(connections, j.Rate, duration)
+	plans := j.steadyPlans()
+	for i, plan := range plans {
 		plan.Requests, plan.Start = int64(j.Requests), j.StartAt
 		plan = j.own(plan)
 		j.warmUp(ctx, s, plan)
 		if ctx.Err() != nil {
 			return
 		}
-		step, stats := j.step(ctx, s, plan, i == len(sweep)-1)
+		step, stats := j.step(ctx, s, plan, i == len(plans)-1)
 		j.warnOfPitfalls(step, stats)
+		if len(j.Rates) > 1 && ctx.Err() == nil {
+			sustained := j.assess(step, stats, cmp.Or(plan.Duration, stats.Elapsed)).sustained
+			j.res.Steps[i].Sustained = &sustained
+		}
 		if j.allFailed(ctx, step) {
 			return
 		}
 	}
+}
+
+func (o *Options) steadyPlans() (plans []traffic.Plan) {
+	duration := o.Duration
+	if duration == 0 && o.Requests == 0 {
+		duration = DefaultDuration
+	}
+	switch {
+	case len(o.Rates) > 1:
+		for _, rate := range o.Rates {
+			plans = append(plans, o.plan(o.connections(), rate, duration))
+		}
+	case len(o.Connections) > 1:
+		for _, connections := range o.Connections {
+			plans = append(plans, o.plan(connections, o.Rate, duration))
+		}
+	default:
+		plans = append(plans, o.plan(o.connections(), o.Rate, duration))
+	}
+	return plans
 }
 
 // step runs a plan and adds it to the result.
@@ -160,9 +184,11 @@ func (j *job) step(ctx context.Context, s *service, plan traffic.Plan, profile b
 }
 
 var failureAdvice = map[string]string{
-	traffic.Refused: "is the service running?", traffic.TLS: "check the scheme, or give --cacert or --insecure",
+	traffic.Refused: "is the service running?", traffic.TLS: "check the scheme, or give --cacert, --insecure or --cert",
 	traffic.Timeout: "raise --timeout", traffic.BodyTooLarge: "raise --max-body",
-	traffic.Malformed: "check the scheme and the protocol",
+	traffic.Malformed:  "check the scheme and the protocol",
+	traffic.BadRequest: "the values of a template do not fit their place",
+	traffic.NoHTTP2:    "the server speaks only HTTP/1.1; leave out --http2",
 }
 
 // allFailed records a step without one success as a failure.
@@ -174,6 +200,9 @@ func (j *job) allFailed(ctx context.Context, step result.Step) bool {
 	advice := ""
 	for _, kind := range slices.Sorted(maps.Keys(step.Errors)) {
 		kinds, advice = append(kinds, fmt.Sprint(step.Errors[kind], " ", kind)), cmp.Or(advice, failureAdvice[kind])
+	}
+	if len(step.FailedChecks) > 0 {
+		advice = "replies failed on " + strings.Join(slices.Sorted(maps.Keys(step.FailedChecks)), ", ")
 	}
 	message := fmt.Sprintf("every request to %s failed (%s); %s", step.Target, strings.Join(kinds, ", "), advice)
 	j.fail(strings.TrimSuffix(message, "; "))

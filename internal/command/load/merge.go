@@ -101,6 +101,9 @@ func mergeStep(parts []result.Step, stats []*traffic.Stats, sum *traffic.Stats, 
 		step.Throughput += part.Throughput
 		step.Generator.CPUs = hundredths(step.Generator.CPUs + part.Generator.CPUs)
 		step.Profiled = step.Profiled || part.Profiled
+		if step.Sustained == nil || part.Sustained != nil && !*part.Sustained {
+			step.Sustained = part.Sustained
+		}
 		if part.Generator.Limit != "" {
 			step.Generator.Limit = part.Generator.Limit
 		}

@@ -31,6 +31,8 @@ type Options struct {
 	Dir  string   // where the user stands
 	URLs []string // one, or two to compare; beside a file of targets, it replaces their scheme and host
 
+	// Rates, if set, are a step each, and the first replaces Rate.
+	Rates                   []float64
 	Connections             []int
 	Rate, MaxRate, Requests float64
 	Duration, Warmup        time.Duration
@@ -54,7 +56,7 @@ func (o *Options) validate() error {
 		return errors.New("give one URL, or two to compare; a mix of requests goes in --targets")
 	case slices.ContainsFunc(o.Connections, func(c int) bool { return c < 1 || c > maxConnections }):
 		return errors.New("-c takes numbers from 1 to 50k")
-	case max(o.Rate, o.MaxRate) > maxRate:
+	case slices.Max(append([]float64{o.Rate, o.MaxRate}, o.Rates...)) > maxRate:
 		return errors.New("a rate can be 10M at most")
 	case o.Requests != float64(int64(o.Requests)):
 		return errors.New("-n takes a whole number")
@@ -64,6 +66,10 @@ func (o *Options) validate() error {
 		return errors.New("--find-knee and a comparison choose their own steps; leave out -n, and give -c one number")
 	case comparing && (o.FindKnee || o.Pprof != "" || o.Metrics != ""):
 		return errors.New("--find-knee, --pprof and --metrics are for one URL")
+	case len(o.Rates) > 1 && (o.FindKnee || comparing):
+		return errors.New("--find-knee and a comparison take one --rate")
+	case len(o.Rates) > 1 && len(o.Connections) > 1:
+		return errors.New("a run steps through rates or through connections; give --rate or -c one number")
 	case o.MaxRate > 0 && !o.FindKnee:
 		return errors.New("--max-rate bounds --find-knee; for a steady rate, use --rate")
 	}

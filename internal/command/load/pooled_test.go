@@ -21,7 +21,7 @@ type faulty struct {
 	fault func(n int) (delay time.Duration, failure string)
 }
 
-func (f *faulty) Do(context.Context, int, time.Time) traffic.Outcome {
+func (f *faulty) Do(context.Context, traffic.Request, time.Time) traffic.Outcome {
 	f.mu.Lock()
 	f.calls++
 	delay, failure := f.fault(f.calls)

@@ -21,7 +21,7 @@ type model func() time.Duration
 func (model) Connect(context.Context) {}
 func (model) Close()                  {}
 
-func (m model) Do(_ context.Context, _ int, deadline time.Time) traffic.Outcome {
+func (m model) Do(_ context.Context, _ traffic.Request, deadline time.Time) traffic.Outcome {
 	if wait, left := m(), time.Until(deadline); wait > left {
 		time.Sleep(left)
 		return traffic.Outcome{Failure: traffic.Timeout}

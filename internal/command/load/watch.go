@@ -54,7 +54,7 @@ func (j *job) inspector(address string, s *service) (inside collect.Service, err
 	// Credentials go only to the host that they were given for.
 	inside.URL, inside.TLS = u, j.workload.TLS()
 	if u.Host == s.host {
-		inside.Header = j.Header
+		inside.Header = j.workload.Header()
 	}
 	return inside, nil
 }

@@ -13,7 +13,7 @@ import (
 // ownFlags may differ between shards: they suit a machine, or give a retry more time.
 var ownFlags = []string{
 	"shard", "out", "format", "all", "benchmem", "budget", "total", "pin", "threads", "no-explain", "cacert",
-	"start-at", "pprof", "metrics",
+	"cert", "key", "start-at", "pprof", "metrics",
 }
 
 func folderOf(r *store.Record) string       { return r.Header().Folder }

@@ -92,11 +92,17 @@ func Scale(res *result.Scale) Records {
 
 // Load has a row for each step.
 func Load(res *result.Load) Records {
-	rows := header("target connections rate seconds requests ok throughput p50_ms p90_ms p99_ms max_ms")
+	rows := header("target connections rate seconds requests ok throughput p50_ms p90_ms p99_ms max_ms " +
+		"first_byte_p50_ms first_byte_p99_ms")
 	for _, s := range res.Steps {
+		var firstByteP50, firstByteP99 *float64
+		if s.FirstByte != nil {
+			firstByteP50, firstByteP99 = &s.FirstByte.P50, &s.FirstByte.P99
+		}
 		rows.add(text(s.Target), strconv.Itoa(s.Connections), number(&s.Rate), number(&s.Seconds),
 			strconv.FormatInt(s.Requests, 10), strconv.FormatInt(s.OK, 10), number(&s.Throughput),
-			number(&s.Latency.P50), number(&s.Latency.P90), number(&s.Latency.P99), number(&s.Latency.Max))
+			number(&s.Latency.P50), number(&s.Latency.P90), number(&s.Latency.P99), number(&s.Latency.Max),
+			number(firstByteP50), number(firstByteP99))
 	}
 	return rows
 }

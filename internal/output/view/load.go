@@ -135,8 +135,11 @@ func stepNote(s result.Step, knee *result.Knee) doc.Cell {
 func (v *view) stepDetails(res *result.Load) (all blocks) {
 	for _, step := range byLoad(res.Steps) {
 		var body blocks
+		if step.FirstByte != nil && len(res.Steps) > 1 && !isPair(res) {
+			body = paragraphs("First byte: " + firstByte(step))
+		}
 		if len(step.Targets) > 0 {
-			body = blocks{doc.Heading("By target"), targetTable(step.Targets)}
+			body = append(body, doc.Heading("By target"), targetTable(step.Targets))
 		}
 		if len(step.Timeline) > 1 {
 			body = append(body, v.timeline(step.Timeline)...)
@@ -193,7 +196,7 @@ func tallyOf(counts map[string]int64) string {
 }
 
 func loadRemarks(res *result.Load) (lines []string) {
-	errors, statuses := map[string]int64{}, map[string]int64{}
+	errors, statuses, checks := map[string]int64{}, map[string]int64{}, map[string]int64{}
 	for _, s := range res.Steps {
 		for kind, n := range s.Errors {
 			errors[kind] += n
@@ -201,9 +204,12 @@ func loadRemarks(res *result.Load) (lines []string) {
 		for status, n := range s.Statuses {
 			statuses[status] += n
 		}
+		for check, n := range s.FailedChecks {
+			checks[check] += n
+		}
 		if len(s.Broken) > 0 && !res.Searched {
-			lines = append(lines, fmt.Sprintf("%s misses the SLO with %s: %s.",
-				s.Target, plural(s.Connections, "connection"), strings.Join(s.Broken, "; ")))
+			lines = append(lines, fmt.Sprintf("%s misses the SLO %s: %s.",
+				s.Target, setting(s, res.Steps), strings.Join(s.Broken, "; ")))
 		}
 	}
 	if len(statuses) > 0 {
@@ -211,6 +217,13 @@ func loadRemarks(res *result.Load) (lines []string) {
 	}
 	if len(errors) > 0 {
 		lines = append(lines, "Errors: "+tallyOf(errors))
+	}
+	if len(checks) > 0 {
+		lines = append(lines, "Failed checks: "+tallyOf(checks))
+	}
+	lines = append(lines, firstByteRemarks(res)...)
+	if res.Seed != nil {
+		lines = append(lines, fmt.Sprintf("--seed %d sends the same requests again.", *res.Seed))
 	}
 	for _, c := range res.Comparisons {
 		if c.Reason != "" {
@@ -224,6 +237,33 @@ func loadRemarks(res *result.Load) (lines []string) {
 		lines = append(lines, "No known cause stands out in the server.")
 	}
 	return lines
+}
+
+// setting says what sets a step apart from the others.
+func setting(s result.Step, all []result.Step) string {
+	if slices.ContainsFunc(all, func(other result.Step) bool { return other.Rate != s.Rate }) {
+		return "at " + rate(s.Rate) + " a second"
+	}
+	return "with " + plural(s.Connections, "connection")
+}
+
+// firstByteRemarks are about one step, or each side of a pair. Several steps have it in their details.
+func firstByteRemarks(res *result.Load) (lines []string) {
+	for i, s := range res.Steps {
+		switch {
+		case s.FirstByte == nil:
+		case len(res.Steps) == 1:
+			lines = append(lines, "First byte: "+firstByte(s))
+		case isPair(res):
+			lines = append(lines, "First byte, "+sideNames[i]+": "+firstByte(s))
+		}
+	}
+	return lines
+}
+
+func firstByte(s result.Step) string {
+	l := s.FirstByte
+	return fmt.Sprintf("p50 %s, p90 %s, p99 %s, max %s", ms(l.P50), ms(l.P90), ms(l.P99), ms(l.Max))
 }
 
 var kneeWords = map[string]string{
@@ -263,7 +303,7 @@ func bestStep(res *result.Load) []string {
 	errors := plural(int(best.Requests-best.OK), "error")
 	parts := []string{rate(best.Throughput) + " ok/s", "p99 " + ms(best.Latency.P99), errors}
 	if len(res.Steps) > 1 {
-		parts[0] += " at best, with " + plural(best.Connections, "connection")
+		parts[0] += " at best, " + setting(best, res.Steps)
 	}
 	switch {
 	case res.SLO == "" || len(res.Failures) > 0:

@@ -12,6 +12,7 @@ type Load struct {
 
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 	SLO         string       `json:"slo,omitempty"`
+	Seed        *uint64      `json:"seed,omitempty"` // of the templates, if there are any
 	Findings    []Finding    `json:"findings"`
 	Server      *Subject     `json:"server,omitempty"` // where its time goes
 	// Saturated is the same beyond the knee, if the server was looked at there too.
@@ -37,10 +38,14 @@ type Step struct {
 	Statuses   map[string]int64 `json:"statuses"`
 	Throughput float64          `json:"throughput"` // successes a second
 	Latency    Latency          `json:"latency_ms"`
+	// FirstByte is the time to the first byte of the successes. gRPC has none.
+	FirstByte *Latency `json:"first_byte_ms,omitempty"`
+	// FailedChecks splits the errors of the kind "check" by the first check that each failed.
+	FailedChecks map[string]int64 `json:"failed_checks,omitempty"`
 
 	// Broken lists the parts of the SLO that it misses.
 	Broken    []string     `json:"broken,omitempty"`
-	Sustained *bool        `json:"sustained,omitempty"` // in a search
+	Sustained *bool        `json:"sustained,omitempty"` // in a search, or among several rates
 	Profiled  bool         `json:"profiled,omitempty"`  // which slows the server
 	Generator Generator    `json:"generator"`
 	Targets   []TargetPart `json:"targets,omitempty"`

@@ -22,6 +22,11 @@ const (
 	DNS          = "dns"
 	TLS          = "tls"
 	Unreachable  = "unreachable"
+	NoHTTP2      = "no-http2"
+	// Check is an answer that failed one of the spec's checks.
+	Check = "check"
+	// BadRequest was not sent: a value that its template drew did not fit it.
+	BadRequest = "bad-request"
 	// FileLimit and NoPorts are the generator's own limits.
 	FileLimit = "file-limit"
 	NoPorts   = "no-ports"
@@ -45,6 +50,9 @@ func kindOf(err error) string {
 	switch {
 	case errors.Is(err, errBodyTooLarge):
 		return BodyTooLarge
+	case errors.Is(err, errNoHTTP2) || strings.Contains(err.Error(), "no application protocol") ||
+		strings.Contains(err.Error(), "looked like an HTTP/1.1 header"):
+		return NoHTTP2
 	case errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE):
 		return FileLimit
 	case errors.Is(err, syscall.EADDRNOTAVAIL):
@@ -61,7 +69,7 @@ func kindOf(err error) string {
 	case onNetwork && op.Op == "dial" && !errors.Is(err, syscall.ECONNRESET):
 		return Unreachable
 	case onNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		strings.Contains(err.Error(), "stream error"):
+		strings.Contains(err.Error(), "stream error") || strings.Contains(err.Error(), "GOAWAY"):
 		return Reset
 	}
 	return Malformed

@@ -2,8 +2,9 @@ package traffic
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"net"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -13,111 +14,94 @@ import (
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	_ "google.golang.org/grpc/encoding/gzip" // for the servers that compress their replies
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/dynamicpb"
+
+	"github.com/contend/contend/internal/subject/traffic/template"
 )
 
-// maxChannels bounds the connections. Further callers share them, as gRPC's clients do.
-const maxChannels = 64
+const (
+	// maxChannels bounds the connections. Further callers share them, as gRPC's clients do.
+	maxChannels = 64
+	// A server that is told our deadline may round it down by this much.
+	deadlineRounding = 2 * time.Millisecond
+)
 
-// A Schema says where gRPC methods are described: in the files given, or else
-// through the server's reflection.
-type Schema struct{ Protos, Protosets, Includes []string }
-
-// A Channels holds the connections of a gRPC target.
-type Channels struct {
-	conns    []*grpc.ClientConn
-	dialed   int
-	methods  []string
-	requests [][]byte
-	header   metadata.MD
-	options  []grpc.CallOption
+// channels holds the connections to a gRPC server.
+type channels struct {
+	transport
+	conns  []*grpc.ClientConn
+	dialed int
+	calls  []call
 	// dialErr is why connecting last failed; gRPC reports only "unavailable".
 	dialErr atomic.Pointer[error]
 }
 
-// GRPC checks a call and its JSON body against the method's description.
-func (t Transport) GRPC(ctx context.Context, targets []Target, from Schema) (c *Channels, err error) {
-	target := targets[0]
-	c = &Channels{header: metadata.MD{}}
-	c.options = []grpc.CallOption{grpc.ForceCodec(rawCodec{}), grpc.MaxCallRecvMsgSize(int(t.MaxBody))}
-	security := insecure.NewCredentials()
-	if target.URL.Scheme == "grpcs" {
-		security = credentials.NewTLS(t.TLS)
-	}
-	options := []grpc.DialOption{
-		grpc.WithTransportCredentials(security), grpc.WithDisableRetry(), grpc.WithContextDialer(c.dial),
-		grpc.WithUserAgent("contend"),
-	}
-	for name, values := range target.Header {
-		if name == "Host" {
-			options = append(options, grpc.WithAuthority(values[0]))
-		} else {
-			c.header.Append(name, values...)
+// grpc makes channels, which connect only once they are used.
+func (t transport) grpc(messages []message) (*channels, error) {
+	first := &messages[0]
+	for i := range messages {
+		if m := &messages[i]; m.URL.Host != first.URL.Host || m.URL.Scheme != first.URL.Scheme || m.URL.Port() == "" {
+			return nil, errors.New("gRPC takes one server, with its port, as in grpc://localhost:9090")
+		} else if m.host.Varies() || string(m.host.Text(template.Draw{})) != string(first.host.Text(template.Draw{})) {
+			return nil, errors.New("gRPC takes one Host header for all calls")
 		}
 	}
-	// A channel connects only once it is used.
+	c := &channels{transport: t}
+	security := insecure.NewCredentials()
+	if first.URL.Scheme == "grpcs" {
+		security = credentials.NewTLS(t.tls)
+	}
+	agent, given := lookUp(first.Header, "User-Agent")
+	if !given {
+		agent = "contend"
+	}
+	options := []grpc.DialOption{
+		grpc.WithTransportCredentials(security), grpc.WithDisableRetry(), grpc.WithContextDialer(c.dialTCP),
+		grpc.WithUserAgent(agent), grpc.WithAuthority(string(first.host.Text(template.Draw{}))),
+	}
 	for range maxChannels {
-		conn, err := grpc.NewClient("passthrough:///"+target.URL.Host, options...)
+		conn, err := grpc.NewClient("passthrough:///"+first.URL.Host, options...)
 		if err != nil {
-			c.Close()
+			c.close()
 			return nil, err
 		}
 		c.conns = append(c.conns, conn)
 	}
-	for _, t := range targets {
-		if err := c.prepare(metadata.NewOutgoingContext(ctx, c.header), from, t); err != nil {
-			c.Close()
-			return nil, err
-		}
-	}
 	return c, nil
 }
 
-func (c *Channels) dial(ctx context.Context, address string) (net.Conn, error) {
+func (c *channels) dialTCP(ctx context.Context, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	c.dialErr.Store(&err)
 	return conn, err
 }
 
-func (c *Channels) prepare(ctx context.Context, from Schema, t Target) error {
-	body := t.Body
-	method, files, err := from.describe(ctx, c.conns[0], t.URL.Path)
-	if err != nil {
-		return err
+// dial returns the next client.
+func (c *channels) dial() Client {
+	next := &caller{channels: c, conn: c.conns[c.dialed%len(c.conns)]}
+	next.options = []grpc.CallOption{
+		grpc.ForceCodec(rawCodec{}), grpc.MaxCallRecvMsgSize(int(c.maxBody)), grpc.Trailer(&next.trailer),
 	}
-	message := dynamicpb.NewMessage(method.Input())
-	if len(body) > 0 {
-		decoder := protojson.UnmarshalOptions{Resolver: dynamicpb.NewTypes(files)}
-		if err := decoder.Unmarshal(body, message); err != nil {
-			return fmt.Errorf("--body is not a %s: %w", method.Input().FullName(), err)
-		}
-	}
-	c.methods = append(c.methods, fmt.Sprintf("/%s/%s", method.Parent().FullName(), method.Name()))
-	request, err := proto.Marshal(message)
-	c.requests = append(c.requests, request)
-	return err
-}
-
-// Dial returns the next client.
-func (c *Channels) Dial() Client {
 	c.dialed++
-	return &caller{c, c.conns[(c.dialed-1)%len(c.conns)]}
+	return next
 }
 
-// Close ends the connections.
-func (c *Channels) Close() {
+func (c *channels) close() {
 	for _, conn := range c.conns {
 		_ = conn.Close()
 	}
 }
 
 type caller struct {
-	channels *Channels
-	conn     *grpc.ClientConn
+	*channels
+	conn    *grpc.ClientConn
+	options []grpc.CallOption
+
+	// Of the last reply:
+	reply   []byte
+	trailer metadata.MD
 }
 
 func (c *caller) Connect(ctx context.Context) {
@@ -130,29 +114,63 @@ func (c *caller) Connect(ctx context.Context) {
 // Close has nothing to do: a call ends with its context.
 func (*caller) Close() {}
 
-func (c *caller) Do(ctx context.Context, target int, deadline time.Time) Outcome {
-	ctx, cancel := context.WithDeadline(metadata.NewOutgoingContext(ctx, c.channels.header), deadline)
-	defer cancel()
-	err := c.conn.Invoke(ctx, c.channels.methods[target], c.channels.requests[target], nil, c.channels.options...)
-	switch code, dialErr := status.Code(err), c.channels.dialErr.Load(); {
-	case code == codes.OK:
-		return Outcome{Status: code.String()}
-	case code == codes.DeadlineExceeded || !time.Now().Before(deadline):
-		return Outcome{Failure: Timeout}
-	case code == codes.Unavailable && dialErr != nil && *dialErr != nil:
-		return failed(*dialErr)
-	case code == codes.Unavailable && strings.Contains(err.Error(), "handshake"):
-		return Outcome{Failure: TLS}
-	case code == codes.ResourceExhausted && strings.Contains(err.Error(), "received message larger"):
-		return Outcome{Failure: BodyTooLarge}
-	default:
-		return Outcome{Status: code.String(), Failure: "grpc-" + code.String()}
+func (c *caller) Do(ctx context.Context, r Request, deadline time.Time) Outcome {
+	call := &c.calls[r.Target]
+	header, request, err := call.request(ctx, r.Draw)
+	if err != nil {
+		return Outcome{Failure: BadRequest}
 	}
+	calling, cancel := context.WithDeadline(metadata.NewOutgoingContext(ctx, header), deadline)
+	defer cancel()
+	c.reply, c.trailer = nil, nil
+	err = c.conn.Invoke(calling, call.method.Path, request, &c.reply, c.options...)
+	o := c.outcome(status.Convert(err), deadline)
+	o.Ended = time.Now()
+	switch {
+	case !c.checks.needsBody(o):
+		return o
+	case err != nil:
+		return c.checks.body(o, []byte(status.Convert(err).Message()), nil)
+	}
+	text, err := call.method.Decode(ctx, c.reply)
+	return c.checks.body(o, text, err)
 }
 
-// A rawCodec sends bytes that were encoded once, and does not decode replies.
+// outcome tells the server's own statuses from those that gRPC makes up on our
+// side. The words may be the same, since a gateway passes on those of its own calls.
+func (c *caller) outcome(s *status.Status, deadline time.Time) Outcome {
+	code, left := s.Code(), time.Until(deadline)
+	unanswered := code == codes.Unavailable && len(c.trailer) == 0
+	switch dialErr := c.dialErr.Load(); {
+	case code == codes.OK:
+		return c.checks.status(Outcome{Status: code.String()})
+	case left <= 0 || code == codes.DeadlineExceeded && left < deadlineRounding:
+		return Outcome{Failure: Timeout}
+	case unanswered && dialErr != nil && *dialErr != nil:
+		return failed(*dialErr)
+	case unanswered && (strings.Contains(s.Message(), "handshake") || strings.Contains(s.Message(), "tls: ")):
+		return Outcome{Failure: TLS}
+	case unanswered && strings.Contains(s.Message(), "error reading"):
+		return Outcome{Failure: Reset}
+	case code == codes.ResourceExhausted && c.exceedsOurLimit(s.Message()):
+		return Outcome{Failure: BodyTooLarge}
+	}
+	return c.checks.status(Outcome{Status: code.String(), Failure: "grpc-" + code.String()})
+}
+
+// exceedsOurLimit is false of a request that was too large for the server, which is worded alike.
+func (c *caller) exceedsOurLimit(message string) bool {
+	return strings.Contains(message, "larger than max") &&
+		strings.HasSuffix(strings.TrimSuffix(message, ")"), " "+strconv.FormatInt(c.maxBody, 10))
+}
+
+// A rawCodec leaves messages as their bytes.
 type rawCodec struct{}
 
 func (rawCodec) Marshal(v any) ([]byte, error) { return v.([]byte), nil }
-func (rawCodec) Unmarshal([]byte, any) error   { return nil }
 func (rawCodec) Name() string                  { return "proto" }
+
+func (rawCodec) Unmarshal(data []byte, v any) error {
+	*v.(*[]byte) = data
+	return nil
+}

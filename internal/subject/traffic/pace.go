@@ -9,7 +9,12 @@ import (
 // phase is how far into each of its intervals this part has its turn.
 func (p Plan) phase() float64 { return float64(p.Part) / float64(max(p.Parts, 1)) }
 
-func (r *run) target(number int64) int { return r.Mix.pick(number*max(r.Parts, 1) + r.Part) }
+// request numbers a request of this run among those of all runs and parts.
+func (r *run) request(number int64) Request {
+	request := r.Mix.pick((r.sent+number)*max(r.Parts, 1) + r.Part)
+	request.Series = r.series
+	return request
+}
 
 func (p Plan) due(number int64) time.Duration {
 	intervals := float64(number)
@@ -87,9 +92,10 @@ func (r *run) pace(ctx context.Context) {
 			failure = Unfinished
 		}
 		e := entry{Outcome: Outcome{Failure: failure}, at: now, latency: now - r.due(number)}
-		e.group = r.Mix.groupOf[r.target(number)]
-		r.recorder.stripeFor(0).record(e)
+		e.group = r.Mix.groupOf[r.request(number).Target]
+		r.recorder.stripeFor(0).record(&e)
 	}
+	r.next.Store(number)
 }
 
 // sleepUntil reports false if ctx ends first.

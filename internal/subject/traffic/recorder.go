@@ -11,6 +11,7 @@ type entry struct {
 	Outcome
 	group             int
 	at, latency, late time.Duration
+	firstByte         time.Duration // zero if unknown
 	paced, queued     bool
 }
 
@@ -39,7 +40,7 @@ func newRecorder(groups int, end time.Duration) *recorder {
 
 func (r *recorder) stripeFor(worker int) *stripe { return r.stripes[worker%len(r.stripes)] }
 
-func (p *stripe) record(e entry) {
+func (p *stripe) record(e *entry) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.stats
@@ -55,6 +56,12 @@ func (p *stripe) record(e entry) {
 		s.Failures[e.Failure]++
 	} else if p.end == 0 || e.at <= p.end {
 		s.InWindow++
+	}
+	if e.Check != "" {
+		s.Checks[e.Check]++
+	}
+	if e.Failure == "" && e.firstByte > 0 {
+		s.FirstByte.add(e.firstByte)
 	}
 	if e.paced {
 		s.Lateness.add(e.late)

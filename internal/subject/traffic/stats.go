@@ -15,6 +15,9 @@ func newTimes(digits int) Times { return Times{hdrhistogram.New(1, longest, digi
 
 func (t Times) add(d time.Duration) { _ = t.h.RecordValue(min(max(d.Microseconds(), 0), longest)) } // it is in range
 
+// Count is how many were timed.
+func (t Times) Count() int64 { return t.h.TotalCount() }
+
 // Quantile is zero if nothing was timed.
 func (t Times) Quantile(q float64) time.Duration {
 	return time.Duration(t.h.ValueAtQuantile(100*q)) * time.Microsecond
@@ -28,7 +31,7 @@ type Tally struct {
 	Latency  Times `json:"latency_us"`
 }
 
-func (t *Tally) add(e entry) {
+func (t *Tally) add(e *entry) {
 	t.Requests++
 	if e.Failure == "" {
 		t.OK++
@@ -58,6 +61,9 @@ type Stats struct {
 	Failures map[string]int64 `json:"errors"`
 	Statuses map[string]int64 `json:"statuses"`
 	Timeline []Second         `json:"timeline"`
+	Checks   map[string]int64 `json:"failed_checks,omitempty"`
+	// FirstByte is the time to the first byte of each success, where the protocol shows it.
+	FirstByte Times `json:"first_byte_us"`
 
 	// Window is the time in which InWindow of the successes came.
 	Window   time.Duration `json:"-"`
@@ -74,7 +80,7 @@ type Stats struct {
 func newStats(groups int) *Stats {
 	s := &Stats{
 		Tally: Tally{Latency: newTimes(3)}, Lateness: newTimes(2), Failures: map[string]int64{},
-		Statuses: map[string]int64{},
+		Statuses: map[string]int64{}, Checks: map[string]int64{}, FirstByte: newTimes(3),
 	}
 	for i := 0; i < groups && groups > 1; i++ {
 		s.Groups = append(s.Groups, Tally{Latency: newTimes(2)})
@@ -104,6 +110,12 @@ func (s *Stats) Merge(other *Stats) {
 	}
 	for status, n := range other.Statuses {
 		s.Statuses[status] += n
+	}
+	for check, n := range other.Checks {
+		s.Checks[check] += n
+	}
+	if other.FirstByte.h != nil { // an earlier version saved none
+		s.FirstByte.h.Merge(other.FirstByte.h)
 	}
 	s.Lateness.h.Merge(other.Lateness.h)
 	s.Window, s.InWindow, s.Queued = s.Window+other.Window, s.InWindow+other.InWindow, s.Queued+other.Queued

@@ -28,28 +28,30 @@ var errWeight = errors.New("a weight is a whole number from 1 up")
 var (
 	requestLine = regexp.MustCompile(`^([A-Za-z-]+)\s+(\S.*)$`)
 	weightLine  = regexp.MustCompile(`(?i)^#\s*weight\s*[:=]\s*(.*)$`)
+	groupLine   = regexp.MustCompile(`(?i)^#\s*group\s*[:=]\s*(\S.*)$`)
 )
 
 // A targetsReader reads vegeta's two formats: one JSON object to a line, or a
 // request line, its headers and an @file of its body.
 type targetsReader struct {
-	dir     string
+	spec    Spec
 	targets []Target
-	open    bool // the last target may get more lines
-	weight  int  // of the next
-	line    int
+	open    bool   // the last target may get more lines
+	weight  int    // of the next
+	name    string // of the next
+	line    string // the file and the line that is being read
 
 	bodies    map[string][]byte // by path, so that targets share them
 	bodyBytes int
 }
 
-// ReadTargets reads a targets file that lies in dir.
-func ReadTargets(r io.Reader, dir string) ([]Target, error) {
-	t := &targetsReader{dir: dir, bodies: map[string][]byte{}}
+// parseTargets reads the spec's targets file.
+func (s Spec) parseTargets(r io.Reader) ([]Target, error) {
+	t := &targetsReader{spec: s, bodies: map[string][]byte{}}
 	lines := bufio.NewScanner(plaintext.NewReader(r))
 	lines.Buffer(nil, MaxRequestBody)
 	for number := 1; lines.Scan(); number++ {
-		t.line = number
+		t.line = s.Targets + ": line " + strconv.Itoa(number)
 		if err := plaintext.CheckLine(number, lines.Bytes()); err != nil {
 			return nil, err
 		}
@@ -81,6 +83,10 @@ func (t *targetsReader) read(line string) (err error) {
 		}
 		return nil
 	}
+	if m := groupLine.FindStringSubmatch(line); m != nil {
+		t.name = m[1]
+		return nil
+	}
 	request := requestLine.FindStringSubmatch(line)
 	switch {
 	case line == "" || line[0] == '#':
@@ -92,18 +98,30 @@ func (t *targetsReader) read(line string) (err error) {
 		return t.add(Target{Method: request[1], Header: http.Header{}}, request[2])
 	case !t.open || strings.HasPrefix(line, "http://") || strings.HasPrefix(line, "https://"):
 		return errors.New("expected a method and a URL, as in 'GET http://localhost:8080/'")
-	case line[0] == '@':
-		t.targets[len(t.targets)-1].Body, err = t.readBody(strings.TrimSpace(line[1:]))
-		t.open = false
+	}
+	last := &t.targets[len(t.targets)-1]
+	if path, isFile := strings.CutPrefix(line, "@"); isFile {
+		last.source.body, t.open = strings.TrimSpace(path), false
+		last.Body, err = t.readBody(last.source.body)
 		return err
 	}
-	return AddHeader(t.targets[len(t.targets)-1].Header, line)
+	return t.addHeader(last, line)
+}
+
+func (t *targetsReader) addHeader(to *Target, line string) error {
+	if name, value, _ := strings.Cut(line, ":"); strings.Contains(value, "{{") {
+		if to.source.headers == nil {
+			to.source.headers = map[string]string{}
+		}
+		to.source.headers[strings.TrimSpace(name)] = t.line
+	}
+	return AddHeader(to.Header, line)
 }
 
 // readBody looks where vegeta would, and then beside the targets file.
 func (t *targetsReader) readBody(path string) ([]byte, error) {
 	if _, err := os.Stat(path); err != nil && !filepath.IsAbs(path) {
-		path = filepath.Join(t.dir, path)
+		path = filepath.Join(filepath.Dir(t.spec.Targets), path)
 	}
 	if body, read := t.bodies[path]; read {
 		return body, nil
@@ -130,16 +148,16 @@ func ReadBody(path string) ([]byte, error) {
 
 func (t *targetsReader) readJSON(line string) error {
 	var fields struct {
-		Method, URL string
-		Body        []byte
-		Header      map[string][]string
-		Weight      *int
+		Method, URL, Group string
+		Body               []byte
+		Header             map[string][]string
+		Weight             *int
 	}
 	decoder := json.NewDecoder(strings.NewReader(line))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&fields); err != nil || decoder.More() {
 		return fmt.Errorf("%w; write one object to a line, with method, url, and optionally header, "+
-			"weight and a base64 body", cmp.Or(err, errors.New("more follows the object")))
+			"weight, group and a base64 body", cmp.Or(err, errors.New("more follows the object")))
 	}
 	if fields.Weight != nil {
 		t.weight = *fields.Weight
@@ -147,10 +165,10 @@ func (t *targetsReader) readJSON(line string) error {
 			return errWeight
 		}
 	}
-	target := Target{Method: fields.Method, Body: fields.Body, Header: http.Header{}}
+	target := Target{Method: fields.Method, Body: fields.Body, Name: fields.Group, Header: http.Header{}}
 	for name, values := range fields.Header {
 		for _, value := range values {
-			if err := AddHeader(target.Header, name+":"+value); err != nil {
+			if err := t.addHeader(&target, name+":"+value); err != nil {
 				return err
 			}
 		}
@@ -161,19 +179,20 @@ func (t *targetsReader) readJSON(line string) error {
 }
 
 func (t *targetsReader) add(target Target, address string) (err error) {
-	if strings.ContainsAny(address, " \t") {
+	target.Method, target.source.request = strings.ToUpper(target.Method), t.line
+	target.Weight, target.Name, t.weight, t.name = t.weight, cmp.Or(target.Name, t.name), 0, ""
+	switch address = t.spec.encode(address); {
+	case strings.ContainsAny(address, " \t") && placeholder.MatchString(address):
+		return errors.New("the URL has a space; if it is in a placeholder, add --template")
+	case strings.ContainsAny(address, " \t"):
 		return errors.New("something follows the URL; write a space in it as %20")
+	case target.Method == methodGRPC && !strings.Contains(address, "://"):
+		target.URL = callPath(address)
+	default:
+		if target.URL, err = parseTarget(address); err != nil {
+			return err
+		}
 	}
-	if strings.HasPrefix(address, "/") {
-		target.URL, err = parsePath(address)
-	} else {
-		target.URL, err = ParseURL(address, "http", "https")
-	}
-	if err != nil {
-		return err
-	}
-	target.line = t.line
-	target.Method, target.Weight, t.weight = strings.ToUpper(target.Method), t.weight, 0
 	t.targets = append(t.targets, target)
 	return CheckMethod(target.Method)
 }

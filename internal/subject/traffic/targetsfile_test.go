@@ -1,31 +1,26 @@
 package traffic
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/contend/contend/internal/subject/traffic/template"
 )
 
 func TestTargetsShareABody(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "body.bin"), make([]byte, 100_000), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	targets, err := ReadTargets(strings.NewReader(strings.Repeat("POST http://localhost/\n@body.bin\n", 50)), dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	dial, err := Transport{}.HTTP1(targets)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, request := range dial().(*http1).requests {
-		if &request.body[0] != &targets[0].Body[0] || cap(request.start) > smallBody {
+	body := writeFile(t, "body.bin", string(make([]byte, 100_000)))
+	file := writeFile(t, "targets", strings.Repeat("POST http://localhost/\n@"+body+"\n", 50))
+	client := open(t, Spec{Targets: file, Template: true}, "").Dial().(*http1)
+	_, first := client.write(&client.requests[0], template.Draw{})
+	for i := range client.requests {
+		start, large := client.write(&client.requests[i], template.Draw{})
+		if &large[0] != &first[0] {
 			t.Fatalf("target %d has a copy of its own", i)
 		}
-		if header := string(request.start); !strings.HasSuffix(header, "Content-Length: 100000\r\n\r\n") {
-			t.Fatalf("target %d has the header %q", i, header)
+		if !strings.HasSuffix(string(start), "Content-Length: 100000\r\n\r\n") {
+			t.Fatalf("target %d has the header %q", i, start)
 		}
 	}
 }
@@ -33,7 +28,7 @@ func TestTargetsShareABody(t *testing.T) {
 func TestBothFormatsOfTargets(t *testing.T) {
 	const text = "\ufeff# weight: 3\r\nget http://localhost/a\r\nAccept: text/plain\r\n\r\n" +
 		`{"method":"POST","url":"http://localhost/b","body":"aGk=","weight":2}`
-	targets, err := ReadTargets(strings.NewReader(text), "")
+	targets, err := Spec{}.parseTargets(strings.NewReader(text))
 	if err != nil || len(targets) != 2 {
 		t.Fatal(targets, err)
 	}
@@ -56,9 +51,24 @@ func TestABadTargetsFileIsRefusedWhole(t *testing.T) {
 		good + "G\x00E\x00T\x00":         "line 2 has zero bytes",
 		good + "Name: caf\xe9":           "line 2 is not UTF-8",
 	} {
-		targets, err := ReadTargets(strings.NewReader(text), "")
+		targets, err := Spec{}.parseTargets(strings.NewReader(text))
 		if targets != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, %v; want an error with %q", text, targets, err, want)
 		}
+	}
+}
+
+func TestTargetsAreGroupedByRoute(t *testing.T) {
+	text := "GET /sleep/10\nGET /sleep/100\n# group: search\nPOST /graphql\nGET /users/{{rand 1 9}}?q={{seq}}\n"
+	for i := range 100 {
+		text += fmt.Sprintf("GET /v2/items/%d.json\nPUT /v2/orders/%08x-0000-4000-8000-00000000000a/lines\n", i, i)
+	}
+	got := open(t, Spec{Targets: writeFile(t, "targets", text), Template: true}, "http://localhost").Mix.Routes
+	want := []string{
+		"GET /sleep/10", "GET /sleep/100", "search", "GET /users/{{rand 1 9}}", "GET /v2/items/{id}.json",
+		"PUT /v2/orders/{id}/lines",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

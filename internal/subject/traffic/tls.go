@@ -1,8 +1,11 @@
 package traffic
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -10,14 +13,49 @@ import (
 	"github.com/contend/contend/internal/plaintext"
 )
 
-// TLSOptions say whom to trust.
+// TLSOptions say whom to trust, and who we are.
 type TLSOptions struct {
 	CACert   string
 	Insecure bool
+	// Cert and Key are PEM files. The key may be in the first.
+	Cert, Key string
 }
 
 // Config reads the files that the options name.
-func (o TLSOptions) Config() (*tls.Config, error) { return TLSConfig(o.CACert, o.Insecure) }
+func (o TLSOptions) Config() (*tls.Config, error) {
+	config, err := TLSConfig(o.CACert, o.Insecure)
+	if err != nil || o.Cert+o.Key == "" {
+		return config, err
+	}
+	pair, err := o.keyPair()
+	// Left to choose, crypto/tls would in silence hold back a certificate that the server's list does not name.
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
+	return config, err
+}
+
+func (o TLSOptions) keyPair() (pair tls.Certificate, err error) {
+	if o.Cert == "" {
+		return pair, errors.New("--key needs its certificate; give --cert")
+	}
+	cert, err := plaintext.ReadFile(o.Cert)
+	if err != nil {
+		return pair, fmt.Errorf("--cert takes a PEM file: %w", err)
+	}
+	keyFile := cmp.Or(o.Key, o.Cert)
+	key, err := plaintext.ReadFile(keyFile)
+	switch {
+	case err != nil:
+		return pair, fmt.Errorf("--key takes a PEM file: %w", err)
+	case !bytes.Contains(key, []byte("PRIVATE KEY-----")):
+		return pair, fmt.Errorf("%s holds no private key; name the file that does with --key", keyFile)
+	case bytes.Contains(key, []byte(" ENCRYPTED ")) || bytes.Contains(key, []byte(",ENCRYPTED")):
+		return pair, fmt.Errorf("the key in %s has a passphrase; write one without it, with 'openssl pkey'", keyFile)
+	}
+	if pair, err = tls.X509KeyPair(cert, key); err != nil {
+		return pair, fmt.Errorf("--cert %s with the key in %s: %w", o.Cert, keyFile, err)
+	}
+	return pair, nil
+}
 
 // TLSConfig trusts the certificates in a PEM file, or the system's if none is named.
 func TLSConfig(caCert string, insecure bool) (*tls.Config, error) {

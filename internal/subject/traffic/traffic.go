@@ -15,20 +15,33 @@ import (
 	"time"
 
 	"github.com/contend/contend/internal/subject/agent/profiler"
+	"github.com/contend/contend/internal/subject/traffic/template"
 )
 
 // An Outcome is how one request ended.
 type Outcome struct {
 	Status  string // as the server gave it, if it did
 	Failure string // the kind; empty for a success
+	Check   string // which one it failed, if the kind is Check
+
+	// These are zero if unknown. Ended comes before the checks, whose time is not the server's.
+	FirstByte, Ended time.Time
+
+	doubt *doubt // set if the failure may yet prove to be none
+}
+
+// A Request is one sending of a target.
+type Request struct {
+	Target int
+	template.Draw
 }
 
 // A Client sends one request at a time.
 type Client interface {
 	// Connect is a courtesy before timing starts. Do connects as needed.
 	Connect(ctx context.Context)
-	// Do sends the request of a target. It returns early once ctx ends and Close is called.
-	Do(ctx context.Context, target int, deadline time.Time) Outcome
+	// Do sends a request. It returns early once ctx ends and Close is called.
+	Do(ctx context.Context, r Request, deadline time.Time) Outcome
 	// Close may be called at any time, and the client used again afterwards.
 	Close()
 }
@@ -44,6 +57,9 @@ type Generator struct {
 	Simulated bool
 
 	clients []Client
+	series  uint64 // among the generators of its workload
+	// sent counts the requests of earlier runs. The next goes on from there, in the mix and in its templates.
+	sent    int64
 	release func() // ends what the clients share, if anything
 }
 
@@ -67,9 +83,6 @@ type Plan struct {
 	// Tick, if set, sees each second as it ends.
 	Tick func(Second)
 }
-
-// failurePause keeps a closed loop from spinning on a server that is down.
-const failurePause = 10 * time.Millisecond
 
 // A run is a plan under way. Its times count from its start.
 type run struct {
@@ -112,6 +125,7 @@ func (g *Generator) Run(ctx context.Context, plan Plan) *Stats {
 		stop()
 	}
 	elapsed := time.Since(r.start)
+	g.sent += r.next.Load()
 	stopTicking()
 	stats := r.recorder.close(elapsed, plan.Rate > 0)
 	stats.Started = r.start
@@ -137,48 +151,4 @@ func (g *Generator) Close() {
 	if g.release != nil {
 		g.release()
 	}
-}
-
-// A worker drives one client.
-type worker struct {
-	*run
-	client Client
-	stripe *stripe
-	free   time.Duration // since when
-}
-
-func (r *run) startWorker(ctx context.Context, i int, work func(*worker)) {
-	w := &worker{run: r, client: r.client(i), stripe: r.recorder.stripeFor(i)}
-	r.stop = append(r.stop, context.AfterFunc(ctx, w.client.Close))
-	r.workers.Go(func() { work(w) })
-}
-
-func (w *worker) loop(ctx context.Context) {
-	for now := time.Since(w.start); ctx.Err() == nil && (w.Duration == 0 || now < w.Duration); now = w.free {
-		number := w.next.Add(1) - 1
-		if w.Requests > 0 && number >= w.Requests {
-			return
-		}
-		if outcome := w.send(ctx, number, now, now); outcome.Failure != "" && outcome.Status == "" {
-			time.Sleep(failurePause)
-			w.free = time.Since(w.start)
-		}
-	}
-}
-
-func (w *worker) send(ctx context.Context, number int64, due, now time.Duration) Outcome {
-	target := w.target(number)
-	outcome := w.client.Do(ctx, target, w.start.Add(now+w.Timeout))
-	if outcome.Failure != "" && ctx.Err() != nil {
-		outcome = Outcome{Failure: Unfinished}
-	}
-	// Waiting for a connection to come free is the server's doing, and the rest ours.
-	e := entry{
-		Outcome: outcome, group: w.Mix.groupOf[target], paced: w.Rate > 0, late: now - max(due, w.free),
-		queued: w.free > due+time.Millisecond,
-	}
-	w.free = time.Since(w.start)
-	e.at, e.latency = w.free, w.free-due
-	w.stripe.record(e)
-	return outcome
 }

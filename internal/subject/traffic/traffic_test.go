@@ -18,7 +18,7 @@ type steadyClient struct {
 func (steadyClient) Connect(context.Context) {}
 func (steadyClient) Close()                  {}
 
-func (c steadyClient) Do(ctx context.Context, _ int, _ time.Time) Outcome {
+func (c steadyClient) Do(ctx context.Context, _ Request, _ time.Time) Outcome {
 	select {
 	case <-time.After(c.takes):
 		return answered(c.status)
