@@ -19,6 +19,9 @@ inconclusive. Those that the change does not reach are left out as unaffected.
 What got worse is profiled on both sides, to name the cause. Your files and your
 repository are never changed.
 
+--serve compares a service under load instead, and --exec one run of a program.
+Those that .contend.toml declares are compared beside the benchmarks.
+
 NEW is the working tree unless named. OLD is HEAD if the tree has changes, and
 otherwise the merge base with the default branch; 'main...' asks for a merge
 base too. Packages default to '.'.
@@ -26,19 +29,21 @@ base too. Packages default to '.'.
 Flags take one dash or two. Whatever follows -args goes to the test binary.
 Defaults can be kept in .contend.toml: see 'contend help config'.
 
-Exit status: 1 if anything is worse, 2 if a build or benchmark failed.`
+Exit status: 1 if anything is worse, 2 if something failed to build or run.`
 
 const compareExamples = `  contend compare                          your uncommitted changes, in this package
   contend compare main... ./...            your whole branch
   contend compare v1.2.0..v1.3.0 -bench Get -cpu 1,4
   contend compare --old-bench Mutex --new-bench Atomic
-  contend compare --new-env GOGC=400`
+  contend compare --new-env GOGC=400
+  contend compare main --serve './cmd/api -addr {addr}' --path /items/7 -c 2,32
+  contend compare main --exec './cmd/tool input.txt'`
 
 func (a *app) compareCommand() *cobra.Command {
 	var opts compare.Options
 	cmd := &cobra.Command{
 		Use:               "compare [OLD[..NEW]] [packages]",
-		Short:             "Tell whether a change made benchmarks slower",
+		Short:             "Tell whether a change made benchmarks, a service or a program slower",
 		Long:              compareHelp,
 		Example:           compareExamples,
 		Annotations:       map[string]string{takesTestArgs: "yes"},
@@ -46,6 +51,7 @@ func (a *app) compareCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	compareFlags(flags, &opts)
+	subjects := addSubjectFlags(flags)
 	output := outputFlags(cmd)
 	goTestFlags(flags, &opts.Settings)
 	flags.Lookup("benchmem").Value = flags.Lookup("all").Value
@@ -58,7 +64,7 @@ func (a *app) compareCommand() *cobra.Command {
 			return errors.New("--old-bench and --new-bench choose the benchmarks; leave out --bench")
 		}
 		opts.Args = args
-		opts.RerunFlags, opts.Warnings = repeatedFlags(flags), ignoredFlags(flags)
+		opts.RerunFlags, opts.Warnings = repeatedFlags(flags, subjects), ignoredFlags(flags)
 		// A benchmark that is asked for by name is not left out by a default.
 		takesDefault := func(name string) bool { return name != "skip" || !flags.Changed("old-bench") }
 		if err := applyConfig(flags, &opts.Policy, takesDefault); err != nil {
@@ -66,6 +72,9 @@ func (a *app) compareCommand() *cobra.Command {
 		}
 		a.completeSettings(flags, &opts.Settings)
 		if err := a.initRunRecord(cmd, &opts.Destination); err != nil {
+			return err
+		}
+		if err := subjects.complete(&opts); err != nil {
 			return err
 		}
 		opts.Progress = a.bar.update
@@ -112,27 +121,36 @@ func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
 
 // repeatedFlags lists the given flags that say how to build, run and judge, as
 // opposed to what to select, how long to take, and where to write.
-func repeatedFlags(flags *pflag.FlagSet) []string {
+func repeatedFlags(flags *pflag.FlagSet, subjects *subjectFlags) []string {
 	own := []string{
 		"bench", "skip", "cpu", "old-bench", "new-bench", "budget", "total", "seed",
 		"list", "no-explain", "out", "shard", "format", "all", "benchmem", "short",
 	}
 	var words []string
 	flags.Visit(func(f *pflag.Flag) {
-		if slices.Contains(own, f.Name) || slices.Contains(withoutEffect, f.Name) {
-			return
-		}
-		values := []string{f.Value.String()}
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			if f.NoOptDefVal == value && value != "" {
-				words = append(words, "--"+f.Name)
-			} else {
-				words = append(words, "--"+f.Name+"="+value)
-			}
+		if !slices.Contains(own, f.Name) && !slices.Contains(withoutEffect, f.Name) && !subjects.owns(f) {
+			words = append(words, asTyped(f, valuesOf(f))...)
 		}
 	})
+	return words
+}
+
+// valuesOf lists what a flag was given.
+func valuesOf(f *pflag.Flag) []string {
+	if list, ok := f.Value.(pflag.SliceValue); ok {
+		return list.GetSlice()
+	}
+	return []string{f.Value.String()}
+}
+
+// asTyped writes a flag once for each value.
+func asTyped(f *pflag.Flag, values []string) (words []string) {
+	for _, value := range values {
+		if f.NoOptDefVal == value && value != "" {
+			words = append(words, "--"+f.Name)
+		} else {
+			words = append(words, "--"+f.Name+"="+value)
+		}
+	}
 	return words
 }

@@ -31,7 +31,8 @@ func adaptGoFlags(root *cobra.Command, args []string) (own, testArgs []string) {
 		name, _, hasValue := strings.Cut(word, "=")
 		flag := cmd.Flags().Lookup(name)
 		// An unknown word gets the dash too, so that the error names all of it.
-		if flag != nil || len(name) > 1 && cmd.Flags().ShorthandLookup(name[:1]) == nil {
+		isWord := len(name) > 2 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz") == ""
+		if flag != nil || isWord || len(name) > 1 && cmd.Flags().ShorthandLookup(name[:1]) == nil {
 			own[i] = "--" + word
 		}
 		if flag != nil && !hasValue && flag.NoOptDefVal == "" {

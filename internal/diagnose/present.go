@@ -22,7 +22,7 @@ func rounded(share float64) float64 { return math.Round(1000*share) / 1000 }
 // finding makes a result of a finding. Its remedy quotes the user's code, which may hold a secret.
 func (s Subject) finding(c rules.Case, f rules.Finding) result.Finding {
 	out := result.Finding{
-		Package: s.Package, Benchmark: s.Benchmark, Procs: s.Procs,
+		Package: s.Package, Benchmark: s.Benchmark, Procs: s.Procs, Connections: s.Connections, Rate: s.Rate,
 		Cause: string(f.Cause), Function: f.At.Func, File: f.At.File, Line: f.At.Line,
 		Evidence: s.Redactor.Output(f.Evidence), Remedy: s.Redactor.Output(f.Remedy),
 		Mechanism: f.Mechanism, Escape: f.Escape, Share: rounded(min(f.Share, 1)), Doubt: f.Doubt,

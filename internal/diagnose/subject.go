@@ -66,6 +66,11 @@ func (s Subject) collect(ctx context.Context, memoryOnly bool) (rules.Case, coll
 		Target: s.Target, Name: s.Name, Dir: filepath.Join(s.Folder, s.profiles()),
 		Length: cmp.Or(s.Length, collect.DefaultLength), MemoryOnly: memoryOnly,
 	}.Collect(ctx)
+	return rules.Case{Evidence: collected.Evidence, Source: s.source(ctx)}, collected, err
+}
+
+// source reads the subject's tree.
+func (s Subject) source(ctx context.Context) *syntax.Library {
 	source := syntax.New(func(name string) string {
 		if filepath.IsAbs(name) {
 			return name
@@ -73,7 +78,7 @@ func (s Subject) collect(ctx context.Context, memoryOnly bool) (rules.Case, coll
 		return s.Target.Tree().Path(name)
 	})
 	source.Compiler = s.Target.Compiler(ctx)
-	return rules.Case{Evidence: collected.Evidence, Source: source}, collected, err
+	return source
 }
 
 // CPUUse runs the benchmark briefly, and returns the time that it had on the CPUs.

@@ -38,6 +38,8 @@ type Command struct {
 
 	// Started, if set, is told the child's process ID.
 	Started func(pid int)
+	// Exited, if set, is called as soon as the child has ended, on another goroutine.
+	Exited func(*os.ProcessState)
 }
 
 // Run waits for the command, then ends whatever it left running. If ctx ended
@@ -75,7 +77,13 @@ func (c Command) Run(ctx context.Context) error {
 	}
 
 	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	go func() {
+		err := cmd.Wait()
+		if c.Exited != nil && cmd.ProcessState != nil {
+			c.Exited(cmd.ProcessState)
+		}
+		exited <- err
+	}()
 	select {
 	case err := <-exited:
 		endStragglers(cmd.Process)

@@ -40,6 +40,8 @@ type File struct {
 	Units      []judge.UnitOverride
 	Benchmarks []judge.BenchmarkOverride
 	VetDisable []string
+	// Subjects are the services, and then the programs.
+	Subjects []Subject
 }
 
 // typed is a string or a number, kept as it was written.
@@ -58,6 +60,8 @@ type document struct {
 	Strict    *bool
 	Benchmark []benchmarkTable
 	Unit      []unitTable
+	Service   []subjectTable
+	Program   []subjectTable
 	Vet       struct{ Disable []string }
 }
 
@@ -114,6 +118,9 @@ func Load(path string) (*File, error) {
 	file := &File{Path: path, Defaults: doc.defaults(), VetDisable: doc.Vet.Disable}
 	if file.Units, err = convert(doc.Unit, "unit", unitTable.override); err == nil {
 		file.Benchmarks, err = convert(doc.Benchmark, "benchmark", benchmarkTable.override)
+	}
+	if err == nil {
+		file.Subjects, err = doc.subjects()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -1,10 +1,11 @@
-// Package compare tells whether a change made Go benchmarks slower.
+// Package compare tells whether a change made Go benchmarks, services or programs slower.
 //
 // It copies both sides out of the user's tree, has them paired and sampled,
 // explains what got worse, and saves the run as it goes.
 package compare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,10 @@ import (
 	"github.com/contend/contend/internal/measure/sampler"
 	"github.com/contend/contend/internal/run/result"
 	"github.com/contend/contend/internal/run/store"
+	"github.com/contend/contend/internal/source/workspace"
 	"github.com/contend/contend/internal/subject/gobench"
 	"github.com/contend/contend/internal/subject/gobench/pairing"
+	"github.com/contend/contend/internal/subject/mainpkg"
 )
 
 var errOutOfTime = errors.New("--total ran out")
@@ -55,15 +58,17 @@ func Run(ctx context.Context, opts Options) (*result.Compare, error) {
 
 	res := &result.Compare{Header: result.NewHeader(opts.Record.Command)}
 	log := store.NewLog(opts.Destination, &res.Header, opts.Settings.Args, opts.Progress)
-	log.Redactor = store.NewRedactor(slices.Concat(os.Environ(), opts.SideEnv[0], opts.SideEnv[1]), slices.Concat(opts.Record.Args, opts.Settings.Args))
+	log.Redactor = store.NewRedactor(slices.Concat(os.Environ(), opts.SideEnv[0], opts.SideEnv[1]),
+		slices.Concat(opts.Record.Args, opts.Settings.Args, wordsOf(opts.Subjects)))
 	log.Record.Seed, log.Record.Compare = opts.Seed, res
 	defer log.Close()
 
 	sides, err := resolveSides(ctx, opts)
 	var plan *pairing.Plan
+	var mains []*mainTrial
 	if err == nil {
 		defer sides.close()
-		plan, err = makePlan(ctx, opts, sides, log, started)
+		plan, mains, err = makePlan(ctx, opts, sides, log, started)
 	}
 	if errors.Is(err, errOutOfTime) {
 		return nil, fmt.Errorf("--total %v ran out before anything was built; raise it", opts.Total)
@@ -72,32 +77,58 @@ func Run(ctx context.Context, opts Options) (*result.Compare, error) {
 		return nil, err
 	}
 	log.CPUName = plan.CPUName
-	rep := &report{opts: opts, sides: sides, plan: plan, benchmarks: newBenchmarks(plan, opts), redactor: log.Redactor}
+	rep := &report{
+		opts: opts, sides: sides, plan: plan, benchmarks: newBenchmarks(plan, opts), mains: mains, redactor: log.Redactor,
+	}
 	rec := &recorder{log: log, report: rep, res: res}
 	if !opts.List {
 		if err := rec.begin(ctx); err != nil {
 			return nil, err
 		}
-		if len(plan.Pairs) > 0 {
+		if len(plan.Pairs)+len(mains) > 0 {
 			log.Report("building the linker", 0)
-			plan.MatchLayouts(ctx, time.Duration(linkerShare*float64(time.Until(deadline))))
+			plan.MatchLayouts(ctx, time.Duration(linkerShare*float64(time.Until(deadline))), stagesOf(mains)...)
 		}
-		measure(ctx, opts, rep.benchmarks, rec, deadline)
+		measure(ctx, opts, rec, deadline)
 	}
 	return res, rec.finish(ctx)
 }
 
-func makePlan(ctx context.Context, opts Options, s *sides, log *store.Log, started time.Time) (*pairing.Plan, error) {
+// makePlan finds and builds what is to be measured.
+func makePlan(
+	ctx context.Context, opts Options, s *sides, log *store.Log, started time.Time,
+) (*pairing.Plan, []*mainTrial, error) {
+	log.Report("copying both sides", 0)
+	if err := s.checkOut(ctx, opts); err != nil {
+		return nil, nil, err
+	}
+	subjects := s.choose(opts.Subjects)
+	if opts.Shard != nil {
+		opts.Shard.Terms = shardTerms(s, subjects, log.Redactor)
+	}
+	planner := &mainPlanner{opts: opts, log: log, site: &mainpkg.Site{Builders: s.builders}}
+	if err := planner.find(ctx, subjects); err != nil {
+		return nil, nil, err
+	}
+	plan := &pairing.Plan{Changed: workspace.Diff(s.builders[sampler.Old].Tree, s.builders[sampler.New].Tree)}
+	if s.namesPackages || opts.AlsoBenchmarks || !slices.ContainsFunc(subjects, func(s Subject) bool { return s.Asked }) {
+		found, err := planBenchmarks(ctx, opts, s, log, started)
+		// With something else to measure, benchmarks are optional.
+		if _, none := errors.AsType[noBenchmarksError](err); err != nil && (!none || len(subjects) == 0) {
+			return nil, nil, err
+		}
+		plan = cmp.Or(found, plan)
+	}
+	mains, err := planner.build(ctx, plan)
+	return plan, mains, err
+}
+
+func planBenchmarks(
+	ctx context.Context, opts Options, s *sides, log *store.Log, started time.Time,
+) (*pairing.Plan, error) {
 	chosen, err := opts.selection()
 	if err != nil {
 		return nil, err
-	}
-	log.Report("copying both sides", 0)
-	if err := s.checkOut(ctx, opts); err != nil {
-		return nil, err
-	}
-	if opts.Shard != nil {
-		opts.Shard.Terms = shardTerms(s, log.Redactor)
 	}
 	req := pairing.Request{
 		Builders: s.builders, Patterns: s.patterns, Bench: chosen.bench, Skip: chosen.skip, CPU: opts.CPU,
@@ -112,10 +143,13 @@ func makePlan(ctx context.Context, opts Options, s *sides, log *store.Log, start
 	}
 	plan, err := pairing.Find(ctx, req)
 	if bad, ok := errors.AsType[*pairing.PatternError](err); ok {
+		if !s.namesPackages {
+			return nil, noBenchmarksError{s.badPattern(ctx, bad)}
+		}
 		return nil, s.badPattern(ctx, bad)
 	}
 	if err == nil && ctx.Err() == nil && !plan.Matched {
-		return nil, nothingMatches(opts, s.patterns, plan)
+		return plan, nothingMatches(opts, s.patterns, plan)
 	}
 	return plan, err
 }
@@ -130,7 +164,19 @@ func nothingMatches(opts Options, patterns []string, plan *pairing.Plan) error {
 	case plan.SkipUsed:
 		return fmt.Errorf("no benchmark is left in %s after --skip %s; loosen it", where, opts.Skip)
 	}
-	return gobench.NoBenchmarks(patterns, opts.Bench, lister+" --bench .")
+	err := gobench.NoBenchmarks(patterns, opts.Bench, lister+" --bench .")
+	if opts.Bench != "" && opts.Bench != "." {
+		return err
+	}
+	return noBenchmarksError{err}
+}
+
+// A noBenchmarksError says that the packages have none at all, and what else can be compared.
+type noBenchmarksError struct{ error }
+
+func (e noBenchmarksError) Error() string {
+	return e.error.Error() + "\nor compare a service:  contend compare --serve './cmd/api -addr {addr}' --path /items/7" +
+		"\nor a program:          contend compare --exec './cmd/tool input.txt'"
 }
 
 func newBenchmarks(plan *pairing.Plan, opts Options) []*benchmark {
@@ -155,10 +201,12 @@ func newBenchmarks(plan *pairing.Plan, opts Options) []*benchmark {
 	return all
 }
 
-func measure(ctx context.Context, opts Options, benchmarks []*benchmark, rec *recorder, deadline time.Time) {
+func measure(ctx context.Context, opts Options, rec *recorder, deadline time.Time) {
+	benchmarks, mains := rec.report.benchmarks, rec.report.mains
 	var trials []*sampler.Trial
-	for _, b := range benchmarks {
-		trials = append(trials, b.trial)
+	tracks := map[*sampler.Trial]track{}
+	for _, t := range rec.report.tracks() {
+		trials, tracks[t.trial] = append(trials, t.trial), t
 	}
 	sampling := sampler.Options{
 		Shards:   opts.shards(),
@@ -167,16 +215,19 @@ func measure(ctx context.Context, opts Options, benchmarks []*benchmark, rec *re
 		Slice:    opts.Slice,
 		Isolate:  opts.Isolate,
 		Seed:     opts.Seed,
-		Taken:    func(t *sampler.Trial, batch sampler.Batch) { rec.taken(ctx, t.Subject.(*pairing.Pair), batch) },
+		Taken:    func(t *sampler.Trial, batch sampler.Batch) { rec.taken(ctx, tracks[t], batch) },
 		Progress: func(t *sampler.Trial, left time.Duration) {
-			rec.log.Report("measuring "+t.Subject.(*pairing.Pair).Benchmark, max(left, time.Second))
+			rec.log.Report("measuring "+tracks[t].Benchmark, max(left, time.Second))
 		},
 	}
 	if !opts.NoExplain {
-		sampling.Reserve = func() time.Duration { return timeToExplain(benchmarks, opts.Total) }
+		sampling.Reserve = func() time.Duration {
+			return min(timeToExplain(benchmarks, opts.Total)+timeToExplainMains(mains), opts.Total/5)
+		}
 	}
 	sampler.Run(ctx, trials, sampling)
 	if !opts.NoExplain && !interrupted(ctx) {
+		explainMains(ctx, mains, rec)
 		explainWorse(ctx, benchmarks, rec)
 	}
 }

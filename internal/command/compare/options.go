@@ -41,6 +41,11 @@ type Options struct {
 	// BenchFrom is a revision whose test files both sides use, or "old", "new" or "each".
 	BenchFrom string
 
+	// Subjects are the services and programs. If one is Asked, benchmarks run
+	// only if Args name packages, or with AlsoBenchmarks.
+	Subjects       []Subject
+	AlsoBenchmarks bool
+
 	Budget, Total time.Duration
 	Timeout       time.Duration // derived from Budget if zero
 	Slice         time.Duration

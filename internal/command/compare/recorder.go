@@ -5,13 +5,14 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/contend/contend/internal/measure/sampler"
 	"github.com/contend/contend/internal/measure/stats"
 	"github.com/contend/contend/internal/run/result"
 	"github.com/contend/contend/internal/run/store"
-	"github.com/contend/contend/internal/subject/gobench/pairing"
+	"github.com/contend/contend/internal/subject/service"
 )
 
 // A recorder writes the run folder as the run goes. A full disk does not stop
@@ -27,10 +28,28 @@ type recorder struct {
 	err     error
 }
 
-// A series is the short or the long blocks of one benchmark.
+// A track is a trial with the names that its samples are saved under.
+type track struct {
+	result.ID
+	fullName string
+	trial    *sampler.Trial
+}
+
+func (r *report) tracks() (tracks []track) {
+	for _, b := range r.benchmarks {
+		// Both sides get NEW's name, so that readers pair them.
+		tracks = append(tracks, track{b.ID, b.Found[sampler.New].Name, b.trial})
+	}
+	for _, m := range r.mains {
+		tracks = append(tracks, m.track())
+	}
+	return tracks
+}
+
+// A series is the short or the long blocks of one trial.
 type series struct {
-	pair *pairing.Pair
-	long bool
+	trial *sampler.Trial
+	long  bool
 }
 
 func (r *recorder) begin(ctx context.Context) (err error) {
@@ -48,24 +67,24 @@ func (r *recorder) keep(err error) {
 	}
 }
 
-func (r *recorder) taken(ctx context.Context, p *pairing.Pair, batch sampler.Batch) {
+func (r *recorder) taken(ctx context.Context, t track, batch sampler.Batch) {
 	length := "short"
 	if batch.Long {
 		length = "long"
 	}
 	var text bytes.Buffer
 	var medians [2]sampler.Sample
-	fmt.Fprintf(&text, "pkg: %s\nlayout: %d\nslice: %s\n", p.Package, batch.Layout, length)
+	fmt.Fprintf(&text, "pkg: %s\nlayout: %d\nslice: %s\n", t.Package, batch.Layout, length)
 	for _, side := range sampler.Sides {
 		fmt.Fprintf(&text, "side: %v\n", side)
 		var samples []sampler.Sample
 		for _, pair := range batch.Pairs {
-			text.WriteString(r.line(p, pair[side]))
+			text.WriteString(r.line(t, pair[side]))
 			samples = append(samples, pair[side])
 		}
 		medians[side] = medianSample(samples)
 	}
-	key := series{p, batch.Long}
+	key := series{t.trial, batch.Long}
 	r.medians[key] = append(r.medians[key], medians)
 	r.keep(r.folder.Append(store.SlicesFile, text.Bytes()))
 	if time.Now().After(r.due) {
@@ -109,7 +128,7 @@ func (r *recorder) benchmarkText(side sampler.Side) []byte {
 		fmt.Fprintf(&text, "cpu: %s\n", r.log.CPUName)
 	}
 	var pkg string
-	for _, b := range r.report.benchmarks {
+	for _, b := range r.report.tracks() {
 		units := b.trial.Results()
 		if len(units) == 0 {
 			continue
@@ -119,17 +138,21 @@ func (r *recorder) benchmarkText(side sampler.Side) []byte {
 			fmt.Fprintf(&text, "pkg: %s\n", pkg)
 		}
 		// Turns that were given up for slices are no part of the verdict.
-		blocks := r.medians[series{b.Pair, units[0].OnLong}]
+		blocks := r.medians[series{b.trial, units[0].OnLong}]
 		for _, pair := range blocks[max(len(blocks)-len(units[0].Blocks()), 0):] {
-			text.WriteString(r.line(b.Pair, pair[side]))
+			text.WriteString(r.line(b, pair[side]))
 		}
 	}
 	return text.Bytes()
 }
 
-// line uses NEW's name for both sides, so that readers pair them.
-func (r *recorder) line(p *pairing.Pair, sample sampler.Sample) string {
-	return sample.Line(r.log.Name(p.Found[sampler.New].Name), p.Procs)
+// line leaves out a service's readings for each target, whose units the format cannot hold.
+func (r *recorder) line(t track, sample sampler.Sample) string {
+	sample.Readings = slices.DeleteFunc(slices.Clone(sample.Readings), func(reading sampler.Reading) bool {
+		_, route := service.RouteOf(reading.Unit)
+		return route != ""
+	})
+	return sample.Line(r.log.Name(t.fullName), max(t.Procs, 1))
 }
 
 func medianSample(samples []sampler.Sample) sampler.Sample {

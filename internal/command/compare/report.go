@@ -20,6 +20,7 @@ type report struct {
 	sides      *sides
 	plan       *pairing.Plan
 	benchmarks []*benchmark
+	mains      []*mainTrial
 	redactor   store.Redactor
 }
 
@@ -43,9 +44,14 @@ func (r *report) result(ctx context.Context) result.Compare {
 			r.addBenchmark(ctx, &res, ledger, b)
 		}
 	}
-	if len(r.opts.CPU) > 1 {
-		res.Onsets = onsets(res.Comparisons)
+	for _, m := range r.mains {
+		if r.opts.List {
+			res.Planned = append(res.Planned, m.ID)
+		} else {
+			r.addMain(ctx, &res, ledger, m)
+		}
 	}
+	res.Onsets = result.Onsets(res.Comparisons)
 	r.addFailures(&res, ledger)
 	for i, u := range ledger.Unmeasured {
 		if u.Reason == result.OutOfTime && u.Detail == "" {
@@ -79,28 +85,37 @@ func (r *report) describe(side sampler.Side) result.Side {
 	return s
 }
 
-// addBenchmark keeps the blocks of a benchmark that failed later: they may already prove a regression.
+// stands keeps the blocks of a trial that failed later if they already prove a regression.
+func stands(t *sampler.Trial, units []sampler.Unit) bool {
+	return t.Err == nil || slices.ContainsFunc(units, func(u sampler.Unit) bool { return u.Verdict == result.Worse })
+}
+
+// noteGap accounts for a trial that failed, or got no block.
+func noteGap(ledger *pairing.Ledger, id result.ID, t *sampler.Trial, units []sampler.Unit) {
+	switch {
+	case t.Err != nil:
+		broken, ok := errors.AsType[pairing.Breakage](t.Err)
+		if !ok {
+			broken[sampler.New] = t.Err
+		}
+		ledger.NoteBroken(id, broken)
+	case len(units) == 0 && t.Drained():
+		advice := "its set-up leaves no time to measure; try --budget " + shortDuration(roundBudget(t.BudgetFor(sampler.Unit{})))
+		ledger.LeaveOut(result.Unmeasured{ID: id, Reason: result.OutOfTime, Detail: advice})
+	case len(units) == 0:
+		ledger.LeaveOut(result.Unmeasured{ID: id, Reason: result.OutOfTime})
+	}
+}
+
 func (r *report) addBenchmark(ctx context.Context, res *result.Compare, ledger *pairing.Ledger, b *benchmark) {
 	units := b.trial.Results()
-	decided := slices.ContainsFunc(units, func(u sampler.Unit) bool { return u.Verdict == result.Worse })
-	if b.trial.Err == nil || decided {
+	if stands(b.trial, units) {
 		for _, u := range units {
 			res.Comparisons = append(res.Comparisons, r.row(ctx, b, u))
 		}
 	}
-	switch {
-	case b.trial.Err != nil:
-		broken, ok := errors.AsType[pairing.Breakage](b.trial.Err)
-		if !ok {
-			broken[sampler.New] = b.trial.Err
-		}
-		ledger.NoteBroken(b.ID, broken)
+	if noteGap(ledger, b.ID, b.trial, units); b.trial.Err != nil {
 		return
-	case len(units) == 0 && b.trial.Drained():
-		advice := "its set-up leaves no time to measure; try --budget " + shortDuration(roundBudget(b.trial.BudgetFor(sampler.Unit{})))
-		ledger.LeaveOut(result.Unmeasured{ID: b.ID, Reason: result.OutOfTime, Detail: advice})
-	case len(units) == 0:
-		ledger.LeaveOut(result.Unmeasured{ID: b.ID, Reason: result.OutOfTime})
 	}
 	if b.IsUnstable() {
 		flake := *b.Flakes[sampler.New][0]
@@ -130,9 +145,7 @@ func (r *report) addFailures(res *result.Compare, ledger *pairing.Ledger) {
 		failure := item.Failure([2]result.Side{res.Old, res.New})
 		lacking := slices.Concat(r.sides.builders[sampler.Old].Tree.Lacking(), r.sides.builders[sampler.New].Tree.Lacking())
 		failure.Message = r.redactor.Output(strings.Join(slices.Compact(append([]string{failure.Message}, lacking...)), "\n"))
-		// With one tree, OLD is not the past: the user asked for that side too.
-		inherited := item.Side() == result.SideBoth || item.Side() == result.SideOld && !r.opts.oneTree()
-		if !inherited || !measured {
+		if !r.isInherited(item) || !measured {
 			res.Failures = append(res.Failures, failure)
 			continue
 		}
@@ -143,6 +156,17 @@ func (r *report) addFailures(res *result.Compare, ledger *pairing.Ledger) {
 			})
 		}
 	}
+}
+
+// isInherited reports whether something was broken before the change, and is no business of this run.
+func (r *report) isInherited(item pairing.Broken) bool {
+	// With one tree, OLD is not the past: the user asked for that side too.
+	onlyBefore := item.Side() == result.SideOld && !r.opts.oneTree()
+	if at := slices.IndexFunc(r.opts.Subjects, func(s Subject) bool { return s.Name == item.Benchmark }); at >= 0 {
+		// One that fails on both sides is most likely declared wrongly.
+		return onlyBefore && !r.opts.Subjects[at].Asked
+	}
+	return onlyBefore || item.Side() == result.SideBoth
 }
 
 // failUnjudged says why a run that has no other failure cannot pass.

@@ -12,17 +12,18 @@ import (
 	"github.com/contend/contend/internal/measure/sampler"
 	"github.com/contend/contend/internal/measure/stats"
 	"github.com/contend/contend/internal/run/result"
+	"github.com/contend/contend/internal/subject/gobench"
 	"github.com/contend/contend/internal/subject/gobench/pairing"
 )
 
 // row states the verdict on one unit of one benchmark, and what to do about it.
 func (r *report) row(ctx context.Context, b *benchmark, u sampler.Unit) result.Comparison {
-	c := u.Comparison()
-	c.ID, c.Seconds, c.Notes = b.ID, float64(b.trial.Spent.Milliseconds())/1000, notes(b, u)
+	c := r.verdict(ctx, b.trial, u)
+	c.ID, c.Notes = b.ID, notes(b, u)
 	if old := b.Found[sampler.Old].Name; old != b.Found[sampler.New].Name {
 		c.OldBenchmark = benchname.Short(old)
 	}
-	c.Method = methodOf(b)
+	c.Method = methodOf(b.Stage, b.trial.Resident(), string(b.trial.Unfit))
 	if whole := u.Whole; whole != nil {
 		c.Whole = span(*whole)
 	}
@@ -34,20 +35,31 @@ func (r *report) row(ctx context.Context, b *benchmark, u sampler.Unit) result.C
 	if u.Verdict == result.Worse {
 		c.Findings, c.Unexplained = b.causesOf(c.Unit), b.unexplained
 	}
+	if r.needsRerun(c) {
+		c.Rerun = r.rerun(r.benchmarkWords(b), b.Targets[sampler.New].Procs, c)
+	}
+	return c
+}
+
+// verdict states a unit's figures and, if they settle nothing, what would.
+func (r *report) verdict(ctx context.Context, t *sampler.Trial, u sampler.Unit) result.Comparison {
+	c := u.Comparison()
+	c.Seconds = float64(t.Spent.Milliseconds()) / 1000
 	if u.Verdict == result.Inconclusive {
-		c.Reason = whyInconclusive(ctx, b.trial, u)
-		budget := roundBudget(b.trial.BudgetFor(u))
-		if b.trial.Drained() {
+		c.Reason = whyInconclusive(ctx, t, u)
+		budget := roundBudget(t.BudgetFor(u))
+		if t.Drained() {
 			budget = max(budget, roundBudget(r.opts.Budget*3/2))
 		}
 		if u.Needed < judge.MaxProjected {
 			c.SettleSeconds = budget.Seconds()
 		}
 	}
-	if !r.opts.NoRerun && (u.Verdict == result.Worse || u.Verdict == result.Inconclusive) {
-		c.Rerun = r.rerun(b, time.Duration(c.SettleSeconds)*time.Second)
-	}
 	return c
+}
+
+func (r *report) needsRerun(c result.Comparison) bool {
+	return !r.opts.NoRerun && (c.Verdict == result.Worse || c.Verdict == result.Inconclusive)
 }
 
 func notes(b *benchmark, u sampler.Unit) (notes []string) {
@@ -91,9 +103,9 @@ func noteOnRareCosts(t *sampler.Trial, u sampler.Unit) string {
 	return ""
 }
 
-func methodOf(b *benchmark) *result.Method {
-	m := &result.Method{Resident: b.trial.Resident(), Matched: b.Stage.Matched(), NotResident: string(b.trial.Unfit)}
-	if cause := b.Stage.Unmatched; cause != nil {
+func methodOf(stage *gobench.Stage, resident bool, whyNot string) *result.Method {
+	m := &result.Method{Resident: resident, NotResident: whyNot, Matched: stage.Matched()}
+	if cause := stage.Unmatched; cause != nil {
 		m.NotMatched, _, _ = strings.Cut(cause.Error(), "\n")
 	}
 	return m

@@ -12,7 +12,7 @@ import (
 )
 
 // shardTerms say what code a shard measures, so that merging can check that all had the same.
-func shardTerms(s *sides, redactor store.Redactor) map[string]string {
+func shardTerms(s *sides, subjects []Subject, redactor store.Redactor) map[string]string {
 	terms := map[string]string{}
 	for _, side := range sampler.Sides {
 		code := s.revisions[side].Commit
@@ -20,6 +20,9 @@ func shardTerms(s *sides, redactor store.Redactor) map[string]string {
 			code = fmt.Sprintf("a working tree with checksum %.4x", s.builders[side].Tree.SourceDigest())
 		}
 		terms[side.Label()] = strings.Join(append([]string{code}, redactor.Args(s.builders[side].Env)...), " ")
+	}
+	for _, subject := range subjects {
+		terms["the "+string(subject.kind())+" "+redactor.Name(subject.Name)] = strings.Join(redactor.Args(subject.Flags), " ")
 	}
 	return terms
 }

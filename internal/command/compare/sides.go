@@ -29,6 +29,8 @@ type sides struct {
 	toolchain gobench.Toolchain
 	revisions [2]git.Revision
 	patterns  []string
+	// namesPackages says that the patterns are the user's, not the default.
+	namesPackages bool
 	// doubtful is a first argument that git did not know. It must then be a package.
 	doubtful string
 
@@ -58,7 +60,7 @@ func resolveSides(ctx context.Context, opts Options) (*sides, error) {
 	default:
 		err = fmt.Errorf("%w; run contend inside one, or start one with 'git init' and commit the old code", err)
 	}
-	if len(s.patterns) == 0 {
+	if s.namesPackages = len(s.patterns) > 0; !s.namesPackages {
 		s.patterns = []string{"."}
 	}
 	if ctx.Err() != nil {

@@ -14,16 +14,17 @@ import (
 	"github.com/contend/contend/internal/measure/stats"
 	"github.com/contend/contend/internal/run/result"
 	"github.com/contend/contend/internal/run/store"
+	"github.com/contend/contend/internal/subject/service/pooled"
 	"github.com/contend/contend/internal/subject/traffic"
 )
 
 // The units of a comparison.
 const (
-	unitThroughput = "req/s"
-	unitP50        = "p50-ms"
-	unitP99        = "p99-ms"
+	unitThroughput = result.UnitThroughput
+	unitP50        = result.UnitP50
+	unitP99        = result.UnitP99
 	unitErrors     = result.UnitErrors
-	unitStalls     = "stalls-%"
+	unitStalls     = result.UnitStalls
 )
 
 const (
@@ -38,7 +39,7 @@ type servicePair struct {
 	services [2]*service
 	plan     traffic.Plan
 	totals   [2]*traffic.Stats
-	slices   [2][]sliceCounts // those at one index ran one after the other
+	slices   [2][]pooled.Slice // those at one index ran one after the other
 }
 
 // Arrange has nothing to draw: the servers are built already.
@@ -49,18 +50,14 @@ func (d *servicePair) Run(ctx context.Context, slice sampler.Slice) (sampler.Sam
 	plan := d.plan
 	plan.Duration *= time.Duration(slice.N)
 	stats := d.services[slice.Side].Run(ctx, plan)
-	throughput := stats.Throughput()
-	if plan.Rate > 0 && stats.Queued <= stats.Requests/2 {
-		// At a set rate, what was in flight when a short slice ended is no shortfall.
-		throughput = float64(stats.OK) / plan.Duration.Seconds()
-	}
+	counts := pooled.NewSlice(stats, plan.Duration, plan.Rate > 0)
 	sample := sampler.Sample{N: slice.N, Wall: max(stats.Elapsed, plan.Duration), Timed: plan.Duration}
 	sample.Readings = []sampler.Reading{
-		{Unit: unitThroughput, Value: throughput}, {Unit: unitP50, Value: millis(stats.Latency.Quantile(0.5))},
+		{Unit: unitThroughput, Value: counts.Throughput}, {Unit: unitP50, Value: millis(stats.Latency.Quantile(0.5))},
 		{Unit: unitP99, Value: millis(stats.Latency.Quantile(0.99))},
 		{Unit: unitErrors, Value: 100 * errorShare(stats)},
 	}
-	d.slices[slice.Side] = append(d.slices[slice.Side], countsOf(stats, throughput, plan.Duration))
+	d.slices[slice.Side] = append(d.slices[slice.Side], counts)
 	stats.Timeline = nil
 	if d.totals[slice.Side] == nil {
 		d.totals[slice.Side] = stats
@@ -164,7 +161,8 @@ func (j *job) conclude(d *servicePair, typical []result.Comparison, spent time.D
 			return
 		}
 	}
-	for _, c := range pairUp(d.slices).judge(typical, j.rule) {
+	series := pooled.Series{Slices: d.slices, Cold: 1, TimeFlag: "-d"}
+	for _, c := range series.Judge(typical, j.rule) {
 		c.Benchmark, c.OldBenchmark = d.services[sampler.New].name, d.services[sampler.Old].name
 		c.Seconds = hundredths(spent.Seconds())
 		c.Old.Samples, c.New.Samples = j.readings(sampler.Old, c.Unit), j.readings(sampler.New, c.Unit)

@@ -54,6 +54,8 @@ type Service struct {
 	// LoadEnded, if the caller gives the service load, must be closed when that ends.
 	// Collect waits for it, and then looks at what the load has left behind.
 	LoadEnded <-chan struct{}
+	// Scope may say where the service's source lies.
+	Scope evidence.Scope
 }
 
 // A serviceReader reads one service.
@@ -148,7 +150,7 @@ func tracePage(length time.Duration) string {
 func (v *serviceReader) heap(ctx context.Context) {
 	var read evidence.Evidence
 	if data, err := v.get(ctx, pprofPath+"/heap?gc=1", 0, evidence.MaxSize+1); err == nil {
-		_, _, _ = read.Read(ctx, bytes.NewReader(data), evidence.Scope{})
+		_, _, _ = read.Read(ctx, bytes.NewReader(data), v.Scope)
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -238,7 +240,7 @@ func (v *serviceReader) add(ctx context.Context, page, file string, takes time.D
 func (v *serviceReader) take(ctx context.Context, page, file string, data []byte) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	_, warning, err := v.Read(ctx, bytes.NewReader(data), evidence.Scope{})
+	_, warning, err := v.Read(ctx, bytes.NewReader(data), v.Scope)
 	if err != nil {
 		return fmt.Errorf("%s: %w", traffic.Shown(v.page(pprofPath+"/"+page)), err)
 	}

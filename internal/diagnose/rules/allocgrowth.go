@@ -110,6 +110,7 @@ func samplingVariance(samples []evidence.Sample, of *evidence.Profile) (variance
 	}
 	return variance
 }
+
 // explainAllocation gives a finding its line and its words. sameCount says that only the bytes grew.
 func (r Regression) explainAllocation(f *Finding, g growth, sameCount bool) {
 	a, known := r.grownMechanism(g)

@@ -42,7 +42,13 @@ type Block struct {
 //
 // A reading is also set against the other side's in the pairs just before and
 // after. That costs no time, and often finds a partner that met the same noise.
-func NewBlock(pairs []Pair) Block {
+func NewBlock(pairs []Pair) Block { return newBlock(pairs, 1) }
+
+// NewJointBlock makes a block of pairs whose sides ran intertwined, and so have no better partner than each other.
+func NewJointBlock(pairs []Pair) Block { return newBlock(pairs, 0) }
+
+// newBlock sets each reading against the other side's in the pairs up to reach places away.
+func newBlock(pairs []Pair, reach int) Block {
 	block := Block{
 		Old: stats.Median(stats.Map(pairs, func(p Pair) float64 { return p.Old })),
 		New: stats.Median(stats.Map(pairs, func(p Pair) float64 { return p.New })),
@@ -53,7 +59,7 @@ func NewBlock(pairs []Pair) Block {
 		if !positive {
 			continue
 		}
-		for _, near := range pairs[max(i-1, 0):min(i+2, len(pairs))] {
+		for _, near := range pairs[max(i-reach, 0):min(i+reach+1, len(pairs))] {
 			block.logRatios = append(block.logRatios, math.Log(near.New/p.Old))
 		}
 	}

@@ -21,6 +21,8 @@ type Rule struct {
 	Better    result.Direction
 	Threshold float64
 	Gates     bool
+	// Band, if set, widens the band of "same" for a unit that is noisy by nature.
+	Band float64
 
 	// Family is the number of benchmarks judged together.
 	Family int
@@ -59,7 +61,7 @@ func (r Rule) worseSign() float64 {
 }
 
 // SameBand is how far an interval may reach either way for "same".
-func (r Rule) SameBand() float64 { return max(r.Threshold, minSameBand) }
+func (r Rule) SameBand() float64 { return max(r.Threshold, r.Band, minSameBand) }
 
 // An Interval is a relative change with its bounds: 0.05 is +5%. A change
 // from zero is infinite, and a bound that is unknown is NaN.

@@ -18,6 +18,11 @@
 // of which pays for its own set-up (slices.go). sizing.go finds their number of operations.
 // Long slices check the short ones.
 //
+// # Rigs
+//
+// A service or a whole program cannot be asked for a number of operations. It is a Rig, which
+// interleaves its sides by itself and hands in a block at a time (rig.go).
+//
 // Sweep interleaves any number of points instead of two sides, for a curve.
 //
 // The package reads the clock only through Options.Now, so its tests run on a simulated machine.

@@ -7,7 +7,7 @@ import (
 	"github.com/contend/contend/internal/measure/judge"
 )
 
-// A procedure is how a trial is measured: in turns, or in slices. Its costs are predictions of wall time.
+// A procedure is how a trial is measured: in turns, in slices, or on a rig. Its costs are predictions of wall time.
 type procedure interface {
 	// step takes the measurement that the trial needs next.
 	step(ctx context.Context, r *runner, slot slot) error

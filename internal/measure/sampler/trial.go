@@ -11,9 +11,14 @@ import (
 
 // A Trial compares the two sides of one subject.
 type Trial struct {
+	// It has either a Subject or a Rig.
 	Subject Subject
+	Rig     Rig
 	Stage   Stage
-	Rule    func(unit string) judge.Rule
+	// Rule may set a Family above 1, to give a unit only that fraction of the trial's risk of a false alarm.
+	Rule func(unit string) judge.Rule
+	// Minor, if set, names the units of a Rig that get more time only while they hint at a change.
+	Minor func(unit string) bool
 
 	// First is a run of one operation on each side, which seeds calibration.
 	First [2]Sample
@@ -61,6 +66,11 @@ type Unit struct {
 	evidence judge.Evidence
 }
 
+// failsGate reports that the unit is worse, and that more time would not change that.
+func (u *Unit) failsGate() bool {
+	return u.Rule.Gates && u.Verdict == result.Worse && u.Need == judge.Nothing
+}
+
 // Blocks returns the series that the verdict rests on.
 func (u *Unit) Blocks() []judge.Block {
 	if u.OnLong {
@@ -98,6 +108,10 @@ const (
 
 func (t *Trial) begin(family int, opts Options) {
 	t.family, t.budget, t.need = family, opts.Budget, judge.ShortBlock
+	if t.Rig != nil {
+		t.procedure = &onRig{trial: t, least: opts.Slice}
+		return
+	}
 	t.size, t.procedure = newSizing(t, opts), inSlices{t}
 	if host, ok := t.Subject.(Host); ok && !opts.Isolate {
 		t.residence = newResidence(t, host, opts.Slice)
@@ -130,7 +144,7 @@ func (t *Trial) Results() []Unit {
 	units := make([]Unit, len(t.units))
 	for i, u := range t.units {
 		units[i] = *u
-		if t.need != judge.Nothing {
+		if t.need != judge.Nothing || t.Rig != nil && u.Need != judge.Nothing {
 			units[i].Assessment = judge.Assess(u.evidence, u.Rule, true)
 		}
 	}
@@ -163,13 +177,17 @@ func (t *Trial) addBatch(batch Batch) {
 		}
 		if u == nil {
 			u = &Unit{Rule: t.Rule(reading.Unit)}
-			u.Rule.Family = t.family
+			u.Rule.Family = t.family * max(u.Rule.Family, 1)
 			t.units = append(t.units, u)
 		}
+		newBlock := judge.NewBlock
+		if t.Rig != nil {
+			newBlock = judge.NewJointBlock
+		}
 		if batch.Long {
-			u.evidence.Long = append(u.evidence.Long, judge.NewBlock(pairs))
+			u.evidence.Long = append(u.evidence.Long, newBlock(pairs))
 		} else {
-			u.evidence.Short = append(u.evidence.Short, judge.NewBlock(pairs))
+			u.evidence.Short = append(u.evidence.Short, newBlock(pairs))
 			u.evidence.LongEnough = t.longEnough()
 		}
 	}
@@ -234,16 +252,16 @@ func (t *Trial) assess() {
 // drivers are the units whose needs decide what is measured next, the leading
 // one first. Once one of them fails the gate, the others have had their turn.
 func (t *Trial) drivers() []*Unit {
+	if t.Rig != nil {
+		return t.rigDrivers()
+	}
 	var drivers []*Unit
 	for i, u := range t.units {
 		if i == 0 || u.Rule.Gates || u.Rule.Unit == result.UnitAllocs {
 			drivers = append(drivers, u)
 		}
 	}
-	failed := slices.ContainsFunc(drivers, func(u *Unit) bool {
-		return u.Rule.Gates && u.Verdict == result.Worse && u.Need == judge.Nothing
-	})
-	if !failed || t.Thorough {
+	if !slices.ContainsFunc(drivers, (*Unit).failsGate) || t.Thorough {
 		return drivers
 	}
 	return slices.DeleteFunc(drivers, func(u *Unit) bool { return u != t.lead() && u.Need != judge.UnroundedCount })

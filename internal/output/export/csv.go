@@ -34,6 +34,22 @@ func Compare(res *result.Compare) Records {
 	for _, f := range res.Failures {
 		rows.add(failure(f)...)
 	}
+	return withLoads(rows, res.Comparisons)
+}
+
+// withLoads adds two columns if a service was compared. The comparisons are the first rows below the header.
+func withLoads(rows Records, comparisons []result.Comparison) Records {
+	if !slices.ContainsFunc(comparisons, func(c result.Comparison) bool { return c.Connections > 0 || c.Rate > 0 }) {
+		return rows
+	}
+	rows[0] = append(rows[0], "connections", "rate")
+	for i := range rows[1:] {
+		var id result.ID
+		if i < len(comparisons) {
+			id = comparisons[i].ID
+		}
+		rows[i+1] = append(rows[i+1], strconv.Itoa(id.Connections), number(&id.Rate))
+	}
 	return rows
 }
 

@@ -34,7 +34,7 @@ func entries(comparisons []result.Comparison) []entry {
 	for _, c := range comparisons {
 		last := len(all) - 1
 		if last < 0 || all[last].ID != c.ID || all[last].rows[0].Unit == c.Unit {
-			all, last = append(all, entry{ID: c.ID, table: c.Package, decisive: c}), last+1
+			all, last = append(all, entry{ID: c.ID, table: joined(" ", c.Package, inParentheses(string(c.Kind))), decisive: c}), last+1
 		}
 		e := &all[last]
 		e.rows = append(e.rows, c)
@@ -54,12 +54,25 @@ func entries(comparisons []result.Comparison) []entry {
 	return all
 }
 
-// outranks keeps a saving in memory from hiding that time is undecided.
+// outranks keeps a saving in memory from hiding that time is undecided. Of a service, an
+// undecided tail speaks last, and any gain in speed before a measure that is undecided.
 func outranks(c, current result.Comparison) bool {
-	if current.Verdict == result.Inconclusive && c.Verdict == result.Better {
-		return false
+	switch {
+	case isOpenTail(c) || isOpenTail(current):
+		return !isOpenTail(c)
+	case current.Verdict == result.Inconclusive && c.Verdict == result.Better:
+		return c.Kind != "" && !isMemory(c.Unit)
 	}
 	return severity(c.Verdict) < severity(current.Verdict)
+}
+
+func isOpenTail(c result.Comparison) bool {
+	return c.Kind == result.Service && result.IsTailUnit(c.Unit) && c.Verdict == result.Inconclusive
+}
+
+// sameButForTail reports that all is the same but a service's slowest requests, which are undecided.
+func (e entry) sameButForTail() bool {
+	return e.decisive.Verdict == result.Same && slices.ContainsFunc(e.rows, isOpenTail)
 }
 
 // eventful reports whether any unit of the benchmark changed.
@@ -70,10 +83,10 @@ func (e entry) eventful() bool {
 // shows is false for the memory rows that say nothing.
 func (e entry) shows(c result.Comparison, all bool) bool {
 	unmoved := c.Verdict == result.Same || c.Change != nil && *c.Change == 0 && c.Unit != e.decisive.Unit
-	return all || c.Unit == e.rows[0].Unit || !isMemory(c.Unit) || !unmoved
+	return all || c.Kind != "" || c.Unit == e.rows[0].Unit || !isMemory(c.Unit) || !unmoved
 }
 
-func isMemory(unit string) bool { return unit == result.UnitBytes || unit == result.UnitAllocs }
+func isMemory(unit string) bool { return result.IsMemoryUnit(unit) }
 
 func (e entry) title() string {
 	if old := e.rows[0].OldBenchmark; old != "" {
@@ -99,7 +112,12 @@ var verdictTones = map[result.Verdict]doc.Tone{
 
 // toneOf is green only if everything was settled, and nothing is worse.
 func toneOf(all []entry) doc.Tone {
-	tone := func(e entry) doc.Tone { return cmp.Or(verdictTones[e.decisive.Verdict], doc.Good) }
+	tone := func(e entry) doc.Tone {
+		if e.sameButForTail() {
+			return doc.Unsure
+		}
+		return cmp.Or(verdictTones[e.decisive.Verdict], doc.Good)
+	}
 	return mostUrgent(each(all, tone)...)
 }
 
@@ -124,6 +142,9 @@ func verdict(c result.Comparison) string {
 func tally(all []entry) []string {
 	words := func(e entry) string {
 		c, measure := e.decisive, e.decisive.Unit
+		if e.sameButForTail() {
+			return "same but for an undecided tail"
+		}
 		if !c.Verdict.IsChange() || measure == result.UnitTime {
 			return verdict(c)
 		}
@@ -233,7 +254,8 @@ func addComparison(t *doc.Table, label string, c result.Comparison, more ...stri
 
 func (v *view) comparisonTables(all []entry) (tables blocks) {
 	for _, group := range byTable(all) {
-		t := doc.NewTable("BENCHMARK", ">OLD", ">NEW", "CHANGE", "VERDICT")
+		kind := cmp.Or(string(group[0].decisive.Kind), "benchmark")
+		t := doc.NewTable(strings.ToUpper(kind), ">OLD", ">NEW", "CHANGE", "VERDICT")
 		var rows []result.Comparison
 		for _, e := range group {
 			for _, c := range e.visible(v.All) {

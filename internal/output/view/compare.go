@@ -43,7 +43,7 @@ func Compare(res *result.Compare, opts Options) *doc.Document {
 			Blocks: append(v.comparisonTables(folded), remarks(folded)...),
 		})
 	}
-	v.Add("Benchmarks", append(body, paragraphs(each(res.Onsets, onset)...)...)...)
+	v.Add(tablesTitle(res), append(body, paragraphs(each(res.Onsets, onset)...)...)...)
 	v.Add("Causes", v.causeCards(findings)...)
 	const fewNotes = 4 // blocks: two remarks, each with its command
 	notes := remarks(shown)
@@ -54,6 +54,13 @@ func Compare(res *result.Compare, opts Options) *doc.Document {
 	v.Add("Flame graphs", v.differentials(all)...)
 	v.leftOut(res)
 	return v.finish(res.Header, res.Old.Go, res.New.Go)
+}
+
+func tablesTitle(res *result.Compare) string {
+	if slices.ContainsFunc(res.Comparisons, func(c result.Comparison) bool { return c.Kind != "" }) {
+		return "Results"
+	}
+	return "Benchmarks"
 }
 
 func sideTitle(s result.Side) string {
@@ -127,14 +134,22 @@ func outlook(c result.Comparison) string {
 }
 
 func onset(o result.Onset) string {
-	text := fmt.Sprintf("%s: the regression begins at GOMAXPROCS=%d", o.Benchmark, o.Procs)
+	at, rest := o.On(o.Axis)
+	place := fmt.Sprint("GOMAXPROCS=", at)
+	switch o.Axis {
+	case result.ByConnections:
+		place = plural(o.Connections, "connection")
+	case result.ByRate:
+		place = fmt.Sprint(at, " requests a second")
+	}
+	text := fmt.Sprintf("%s: the regression begins at %s", name(rest), place)
 	switch o.BelowVerdict {
 	case result.Same:
-		return fmt.Sprintf("%s; at %d it is the same.", text, o.Below)
+		return fmt.Sprintf("%s; at %v it is the same.", text, o.Below)
 	case result.Better:
-		return fmt.Sprintf("%s; at %d it is faster.", text, o.Below)
+		return fmt.Sprintf("%s; at %v it is faster.", text, o.Below)
 	case result.Inconclusive:
-		return fmt.Sprintf("%s or lower; at %d it is inconclusive.", text, o.Below)
+		return fmt.Sprintf("%s or lower; at %v it is inconclusive.", text, o.Below)
 	}
 	return text + ", the lowest measured."
 }

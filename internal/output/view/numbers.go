@@ -15,6 +15,12 @@ import (
 
 // quantity writes a reading to three digits, in a unit that suits its size.
 func quantity(value float64, unit string) string {
+	switch unit {
+	case result.UnitCPU, result.UnitRequestCPU:
+		unit = result.UnitTime
+	case result.UnitPeak, result.UnitRequestBytes:
+		unit = result.UnitBytes
+	}
 	switch size := math.Abs(value); {
 	case unit == result.UnitTime && size < 1:
 		return threeDigits(value) + " ns"

@@ -24,6 +24,8 @@ func notRun(res *result.Compare) string {
 	switch {
 	case res.Reach == nil || res.Shard != nil:
 		return ""
+	case slices.ContainsFunc(res.Comparisons, func(c result.Comparison) bool { return c.Kind != "" }):
+		return "" // a service or a program may have run it
 	case len(res.Reach.NotRun) > 0:
 		names := each(res.Reach.NotRun, func(f result.Function) string { return f.Name })
 		return "Changed, but run by none of these benchmarks: " + firstFunctions(names, false) + "."

@@ -32,10 +32,17 @@ func sentence(parts []string, h result.Header, unmeasured []result.Unmeasured) s
 }
 
 func name(id result.ID) string {
+	text := id.Benchmark
 	if id.Procs > 1 {
-		return fmt.Sprintf("%s-%d", id.Benchmark, id.Procs)
+		text += fmt.Sprint("-", id.Procs)
 	}
-	return id.Benchmark
+	if id.Connections > 0 {
+		text += fmt.Sprint(" -c ", id.Connections)
+	}
+	if id.Rate > 0 {
+		text += fmt.Sprint(" -R ", id.Rate)
+	}
+	return text
 }
 
 func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

@@ -32,11 +32,45 @@ const (
 	UnitAllocs = "allocs/op"
 )
 
-// An ID names one benchmark at one GOMAXPROCS.
+// The units of a program, beside UnitTime, and of a service, beside UnitErrors.
+const (
+	UnitCPU  = "cpu-ns/op"
+	UnitPeak = "peak-rss-bytes"
+
+	UnitThroughput    = "req/s"
+	UnitP50           = "p50-ms"
+	UnitP99           = "p99-ms"
+	UnitStalls        = "stalls-%"
+	UnitRequestCPU    = "cpu-ns/req"
+	UnitRequestBytes  = "B/req"
+	UnitRequestAllocs = "allocs/req"
+)
+
+// IsMemoryUnit reports whether a unit is one of ours that counts bytes or objects.
+func IsMemoryUnit(unit string) bool {
+	return slices.Contains([]string{UnitBytes, UnitAllocs, UnitPeak, UnitRequestBytes, UnitRequestAllocs}, unit)
+}
+
+// IsTailUnit reports whether a unit is about a service's slowest requests, which take the longest to judge.
+func IsTailUnit(unit string) bool { return unit == UnitP99 || unit == UnitStalls }
+
+// A Kind says what was measured, where it is no benchmark.
+type Kind string
+
+// The kinds.
+const (
+	Service Kind = "service"
+	Program Kind = "program"
+)
+
+// An ID names one benchmark at one GOMAXPROCS, or a program, or a service under one load.
 type ID struct {
 	Package   string `json:"package"`
 	Benchmark string `json:"benchmark"` // no Benchmark prefix, no -N suffix
-	Procs     int    `json:"procs"`     // 0 where it never ran
+	Procs     int    `json:"procs"`     // 0 where it never ran, and for a service or program without --cpu
+
+	Connections int     `json:"connections,omitempty"`
+	Rate        float64 `json:"rate,omitempty"` // requests a second, in an open loop
 }
 
 // A Summary describes one side of a comparison.
@@ -55,6 +89,7 @@ type Summary struct {
 // A Comparison judges one unit of one benchmark.
 type Comparison struct {
 	ID
+	Kind         Kind     `json:"kind,omitempty"`
 	OldBenchmark string   `json:"old_benchmark,omitempty"` // where it differs from Benchmark
 	Unit         string   `json:"unit"`
 	Old          *Summary `json:"old"`
@@ -183,14 +218,6 @@ type Side struct {
 	Env       []string `json:"env,omitempty"`
 	Benchmark string   `json:"benchmark,omitempty"`
 	Go        string   `json:"go,omitempty"`
-}
-
-// An Onset is the lowest GOMAXPROCS of a sweep at which a benchmark is slower.
-type Onset struct {
-	ID
-	// Below is the next lower one that was measured, if there is one.
-	Below        int     `json:"below,omitempty"`
-	BelowVerdict Verdict `json:"below_verdict,omitempty"`
 }
 
 // Compare is the result of compare, demo and canary.

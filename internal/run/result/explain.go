@@ -12,6 +12,10 @@ type Finding struct {
 	Evidence  string `json:"evidence"`
 	Remedy    string `json:"remedy"`
 
+	// Connections and Rate are the load under which a compared service was profiled.
+	Connections int     `json:"connections,omitempty"`
+	Rate        float64 `json:"rate,omitempty"`
+
 	// Mechanism says how the line spends the time, where that is known.
 	Mechanism string `json:"mechanism,omitempty"`
 	// Gain is nil where it cannot be estimated.
@@ -30,7 +34,9 @@ type Finding struct {
 }
 
 // Subject names the benchmark that the finding is about.
-func (f Finding) Subject() ID { return ID{Package: f.Package, Benchmark: f.Benchmark, Procs: f.Procs} }
+func (f Finding) Subject() ID {
+	return ID{Package: f.Package, Benchmark: f.Benchmark, Procs: f.Procs, Connections: f.Connections, Rate: f.Rate}
+}
 
 // A Gain is the range of what mending a cause should save: as a share of the time per operation, and in that time.
 type Gain struct {

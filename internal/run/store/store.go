@@ -110,8 +110,11 @@ func ProfilesFolder(id result.ID) string {
 		return profilesDir
 	}
 	name := unsafeInName.ReplaceAllString(id.Benchmark, "_")
-	return fmt.Sprintf("%s/%.60s-%d-%08x", profilesDir, name, id.Procs,
-		crc32.ChecksumIEEE([]byte(id.Package+" "+id.Benchmark)))
+	whole := id.Package + " " + id.Benchmark
+	if id.Connections > 0 || id.Rate > 0 {
+		whole += fmt.Sprint(" ", id.Connections, id.Rate)
+	}
+	return fmt.Sprintf("%s/%.60s-%d-%08x", profilesDir, name, id.Procs, crc32.ChecksumIEEE([]byte(whole)))
 }
 
 // A Machine is where a run was taken.

@@ -135,7 +135,7 @@ func (p *Program) goCommand(ctx context.Context, verb ...string) (proc.Command, 
 		return cmd, err
 	}
 	goroot := p.Toolchain.GOROOT
-	if p.hooks != agent.None {
+	if p.hooks != agent.None || p.main != nil && p.main.mutesPprof {
 		if goroot, err = p.openGoroot(); err != nil {
 			return cmd, fmt.Errorf("%w: %w", agent.ErrUnknownGo, err)
 		}
@@ -147,9 +147,9 @@ func (p *Program) goCommand(ctx context.Context, verb ...string) (proc.Command, 
 	if err != nil {
 		return cmd, err
 	}
-	maps.Copy(files, p.ownFiles())
+	maps.Copy(files, p.ownFiles(goroot))
 	flags, err := b.buildFlags(ctx, p.Toolchain, files)
-	if p.hooks == agent.Profiling {
+	if p.hooks == agent.Profiling || p.main != nil && p.main.guest.Profiles() {
 		flags = append(flags, "-trimpath=false") // findings need whole paths to find their source
 	}
 	cmd.Args = slices.Concat(cmd.Args, flags)
@@ -175,7 +175,10 @@ func useGoroot(cmd *proc.Command, goroot string) {
 }
 
 // ownFiles are the overlay's changes to the package itself. One outside the tree goes without.
-func (p *Program) ownFiles() map[string]string {
+func (p *Program) ownFiles(goroot string) map[string]string {
+	if p.main != nil {
+		return p.guestFiles(goroot)
+	}
 	if p.Package.Dir == "" {
 		return nil
 	}

@@ -36,6 +36,8 @@ type Package struct {
 
 	from   string // the folder, relative to the tree, that go is run in
 	runDir string
+	// hasPprof says that a main package imports net/http/pprof, directly or not.
+	hasPprof bool
 }
 
 // An Input is a package of the tree that goes into a test binary.

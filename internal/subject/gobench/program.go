@@ -22,8 +22,8 @@ import (
 	"github.com/contend/contend/internal/subject/agent"
 )
 
-// A Program is the compiled tests of one package in one tree. It holds at most
-// one binary at a time, which bounds disk use however many layouts are tried.
+// A Program is the compiled tests of one package in one tree, or a main package. It holds
+// at most one binary at a time, which bounds disk use however many layouts are tried.
 type Program struct {
 	Package   *Package
 	Toolchain Toolchain
@@ -36,6 +36,7 @@ type Program struct {
 
 	builder *Builder
 	hooks   agent.Level
+	main    *mainBuild        // nil for a test binary
 	opened  map[string]string // the text of files whose b.N loops were rewritten to take turns, by path
 	binary  string
 	workDir string   // the go command's, which holds the linker's inputs
@@ -192,8 +193,12 @@ func (p *Program) goTest(ctx context.Context, layout int64, extra ...string) (pr
 	if layout != 0 {
 		ldflags += " " + layoutFlag(layout)
 	}
-	cmd, err := p.goCommand(ctx, "test", "-c")
-	cmd.Args = slices.Concat(cmd.Args, extra, []string{"-vet=off", "-o", p.binary, "-ldflags=" + ldflags, p.Package.ImportPath})
+	verb := []string{"test", "-c", "-vet=off"}
+	if p.main != nil {
+		verb, ldflags = []string{"build"}, ldflags+" "+agent.GuestLinkFlag
+	}
+	cmd, err := p.goCommand(ctx, verb...)
+	cmd.Args = slices.Concat(cmd.Args, extra, []string{"-o", p.binary, "-ldflags=" + ldflags, p.Package.ImportPath})
 	return cmd, err
 }
 

@@ -123,14 +123,17 @@ func (p *Pair) liveOnce(ctx context.Context, play func([2]sampler.Resident) erro
 // maxSpareLayouts bounds the disk that layouts take which were linked ahead.
 const maxSpareLayouts = 16
 
-// MatchLayouts has all stages link their sides into the same layouts. Building the linker for
-// that takes a while the first time; past the limit, each side is shuffled on its own.
-func (p *Plan) MatchLayouts(ctx context.Context, limit time.Duration) {
+// MatchLayouts has its own stages and the others link their sides into the same layouts. Building the
+// linker for that takes a while the first time; past the limit, each side is shuffled on its own.
+func (p *Plan) MatchLayouts(ctx context.Context, limit time.Duration, others ...*gobench.Stage) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New("--total is too short for that"))
 	defer cancel()
 	stages := map[*gobench.Stage]bool{}
 	for _, pair := range p.Pairs {
 		stages[pair.Stage] = true
+	}
+	for _, stage := range others {
+		stages[stage] = true
 	}
 	for stage := range stages {
 		stage.Linkers = &p.linkers

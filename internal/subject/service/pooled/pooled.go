@@ -1,4 +1,9 @@
-package load
+// Package pooled judges two services on all their requests, with none trimmed away.
+//
+// The figures come from pooled counts and histograms. Their uncertainty comes
+// from the pairs of slices: one hiccup of the machine delays hundreds of
+// requests, and is still only one event.
+package pooled
 
 import (
 	"fmt"
@@ -13,12 +18,6 @@ import (
 	"github.com/contend/contend/internal/subject/traffic"
 )
 
-// This file judges two services on all their requests, with none trimmed away.
-//
-// The figures come from pooled counts and histograms. Their uncertainty comes
-// from the pairs of slices: one hiccup of the machine delays hundreds of
-// requests, and is still only one event.
-
 const (
 	// errorMargin is how many percentage points two error rates may be apart for "same".
 	errorMargin = 0.1
@@ -30,60 +29,75 @@ const (
 	leastStall   = 5 * time.Millisecond
 	stallLengths = 3
 
-	// pooledRisk is that of a false alarm on p99.
+	// pooledRisk is that of a false alarm on p99, which the rule's family shares.
 	pooledRisk = 0.01
 )
 
-// sliceCounts are what is kept of one slice of load.
-type sliceCounts struct {
+// A Slice is what is kept of one stretch of load.
+type Slice struct {
 	requests, errors, timeouts int64
 	latencies                  traffic.Buckets
 	p99, length                time.Duration
-	throughput                 float64
+	// Throughput is in successes a second.
+	Throughput float64
 }
 
-func countsOf(s *traffic.Stats, throughput float64, length time.Duration) sliceCounts {
-	return sliceCounts{
+// NewSlice sums up load that was sent for a length of time, at a set rate or in a closed loop.
+func NewSlice(s *traffic.Stats, length time.Duration, paced bool) Slice {
+	throughput := s.Throughput()
+	if paced && s.Queued <= s.Requests/2 {
+		// At a set rate, what was in flight when a short slice ended is no shortfall.
+		throughput = float64(s.OK) / length.Seconds()
+	}
+	return Slice{
 		requests: s.Requests, errors: s.Requests - s.OK,
 		timeouts:  s.Failures[traffic.Timeout] + s.Failures[traffic.Unsent],
-		latencies: s.Latency.Buckets(), p99: s.Latency.Quantile(0.99), length: length, throughput: throughput,
+		latencies: s.Latency.Buckets(), p99: s.Latency.Quantile(0.99), length: length, Throughput: throughput,
 	}
+}
+
+// A Series is the slices of both sides. Those at one index ran close together in time.
+type Series struct {
+	Slices [2][]Slice
+	// Cold is the number of pairs that paid for cold caches. Only their errors count.
+	Cold int
+	// TimeFlag is the flag that buys more slices.
+	TimeFlag string
 }
 
 // slicePairs each hold an old and a new slice that ran one after the other.
-type slicePairs [][2]sliceCounts
+type slicePairs [][2]Slice
 
-func pairUp(sides [2][]sliceCounts) (pairs slicePairs) {
-	for i := range min(len(sides[sampler.Old]), len(sides[sampler.New])) {
-		pairs = append(pairs, [2]sliceCounts{sides[sampler.Old][i], sides[sampler.New][i]})
+// Judge corrects the comparisons of the typical slice, and adds those of errors and stalls.
+func (s Series) Judge(typical []result.Comparison, ruleFor func(unit string) judge.Rule) []result.Comparison {
+	var pairs slicePairs
+	for i := range min(len(s.Slices[sampler.Old]), len(s.Slices[sampler.New])) {
+		pairs = append(pairs, [2]Slice{s.Slices[sampler.Old][i], s.Slices[sampler.New][i]})
 	}
-	return pairs
-}
-
-// judge corrects the comparisons of the typical slice, and adds those of errors and stalls.
-func (pairs slicePairs) judge(typical []result.Comparison, ruleFor func(unit string) judge.Rule) []result.Comparison {
-	warm := pairs[1:] // the first pair pays for cold caches
+	warm, advice := pairs[s.Cold:], "raise "+s.TimeFlag
 	var all []result.Comparison
 	for _, c := range typical {
 		rule := ruleFor(c.Unit)
 		switch c.Unit {
-		case unitThroughput:
+		case result.UnitThroughput:
 			c = reconcile(c, warm.throughput(rule), rule)
-		case unitP50:
+		case result.UnitP50:
 			c = warm.doubtLatency(c)
-		case unitP99:
+		case result.UnitP99:
 			c = warm.doubtLatency(reconcile(c, warm.p99(rule), rule))
 		}
 		all = append(all, c)
 	}
-	if c := pairs.errorRate(ruleFor(unitErrors)); c.Old.Center+c.New.Center > 0 {
+	if c := pairs.errorRate(ruleFor(result.UnitErrors), advice); c.Old.Center+c.New.Center > 0 {
 		all = append(all, c)
 	}
-	if c, notable := warm.stalls(ruleFor(unitStalls)); notable {
+	if c, notable := warm.stalls(ruleFor(result.UnitStalls), advice); notable {
 		all = append(all, c)
 	}
 	return all
 }
+
+func isWorse(c result.Comparison) bool { return c.Verdict == result.Worse }
 
 // reconcile lets the typical slice speak, unless all requests together look worse than it says.
 func reconcile(typical, pooled result.Comparison, rule judge.Rule) result.Comparison {
@@ -107,7 +121,7 @@ func (pairs slicePairs) doubtLatency(c result.Comparison) result.Comparison {
 	if isWorse(c) {
 		quicker = sampler.Old
 	}
-	untimed := func(pair [2]sliceCounts) bool { return len(pair[quicker].latencies) == 0 }
+	untimed := func(pair [2]Slice) bool { return len(pair[quicker].latencies) == 0 }
 	if c.Verdict != result.Inconclusive && slices.ContainsFunc(pairs, untimed) {
 		c.Verdict = result.Inconclusive
 		c.Reason = "in some slices every request failed, which leaves no latency to compare"
@@ -122,7 +136,7 @@ type pooledRate struct {
 }
 
 // pool adds up all slices. The standard error is that of a ratio of sums, with each pair as one observation.
-func (pairs slicePairs) pool(measure func(sliceCounts) (count, units float64)) (p pooledRate) {
+func (pairs slicePairs) pool(measure func(Slice) (count, units float64)) (p pooledRate) {
 	for _, side := range sampler.Sides {
 		for _, pair := range pairs {
 			count, units := measure(pair[side])
@@ -150,8 +164,8 @@ func (pairs slicePairs) pool(measure func(sliceCounts) (count, units float64)) (
 }
 
 // percent pools the share of requests that count counts.
-func (pairs slicePairs) percent(count func(sliceCounts) int64) pooledRate {
-	p := pairs.pool(func(s sliceCounts) (float64, float64) { return float64(count(s)), float64(s.requests) / 100 })
+func (pairs slicePairs) percent(count func(Slice) int64) pooledRate {
+	p := pairs.pool(func(s Slice) (float64, float64) { return float64(count(s)), float64(s.requests) / 100 })
 	// Slices without one event agree perfectly, which is no certainty.
 	p.difference.StdErr = max(p.difference.StdErr, p.chance())
 	return p
@@ -165,12 +179,12 @@ func (p pooledRate) chance() float64 {
 }
 
 func (pairs slicePairs) percentAbove(d time.Duration) pooledRate {
-	return pairs.percent(func(s sliceCounts) int64 { return s.latencies.Above(d) })
+	return pairs.percent(func(s Slice) int64 { return s.latencies.Above(d) })
 }
 
 func (pairs slicePairs) throughput(rule judge.Rule) result.Comparison {
-	p := pairs.pool(func(s sliceCounts) (float64, float64) {
-		return s.throughput * s.length.Seconds(), s.length.Seconds()
+	p := pairs.pool(func(s Slice) (float64, float64) {
+		return s.Throughput * s.length.Seconds(), s.length.Seconds()
 	})
 	decision := rule.Mapped(p.difference, func(x float64) float64 { return x / p.rates[sampler.Old] })
 	return pairs.comparison(rule, p.rates, decision)
@@ -188,8 +202,9 @@ func (pairs slicePairs) p99(rule judge.Rule) result.Comparison {
 		times[side] = traffic.Pool(histograms)
 	}
 	old, fresh := times[sampler.Old], times[sampler.New]
+	risk := pooledRisk / float64(rule.Family)
 	// Each side moves by half the margin, in opposite directions.
-	shift := pairs.percentAbove(min(old.Quantile(q), fresh.Quantile(q))).difference.Margin(pooledRisk) / 100 / 2
+	shift := pairs.percentAbove(min(old.Quantile(q), fresh.Quantile(q))).difference.Margin(risk) / 100 / 2
 	change := func(shift float64) float64 {
 		within := func(q float64) float64 { return min(max(q, 0.5), 1) }
 		return float64(fresh.Quantile(within(q+shift)))/float64(old.Quantile(within(q-shift))) - 1
@@ -198,34 +213,34 @@ func (pairs slicePairs) p99(rule judge.Rule) result.Comparison {
 	if shift < 1 {
 		interval.Low, interval.High = change(-shift), change(shift)
 	}
-	centers := [2]float64{millis(old.Quantile(q)), millis(fresh.Quantile(q))}
-	return pairs.comparison(rule, centers, rule.Decide(interval, pooledRisk))
+	centers := [2]float64{Millis(old.Quantile(q)), Millis(fresh.Quantile(q))}
+	return pairs.comparison(rule, centers, rule.Decide(interval, risk))
 }
 
-func (pairs slicePairs) errorRate(rule judge.Rule) result.Comparison {
-	p := pairs.percent(func(s sliceCounts) int64 { return s.errors })
+func (pairs slicePairs) errorRate(rule judge.Rule, advice string) result.Comparison {
+	p := pairs.percent(func(s Slice) int64 { return s.errors })
 	// Noise causes timeouts, but no other errors. If OLD has none at all, even one burst of those counts.
-	timedOut := slices.ContainsFunc(pairs, func(pair [2]sliceCounts) bool { return pair[sampler.New].timeouts > 0 })
+	timedOut := slices.ContainsFunc(pairs, func(pair [2]Slice) bool { return pair[sampler.New].timeouts > 0 })
 	if p.counts[sampler.Old] == 0 && !timedOut {
 		p.difference.StdErr = p.chance()
 	}
 	c := pairs.percentComparison(rule, p, errorMargin)
 	if c.Verdict == result.Inconclusive {
-		c.Reason = fmt.Sprintf("%.0f errors in OLD and %.0f in NEW do not settle it; raise -d",
-			p.counts[0], p.counts[1])
+		c.Reason = fmt.Sprintf("%.0f errors in OLD and %.0f in NEW do not settle it; %s",
+			p.counts[0], p.counts[1], advice)
 	}
 	return c
 }
 
 // stalls compares the length of stall that speaks most against NEW. That is
 // notable if NEW has over twice as many, even where it could be chance.
-func (pairs slicePairs) stalls(rule judge.Rule) (c result.Comparison, notable bool) {
+func (pairs slicePairs) stalls(rule judge.Rule, advice string) (c result.Comparison, notable bool) {
 	var p99s []float64
 	for _, pair := range pairs {
 		p99s = append(p99s, float64(min(pair[sampler.Old].p99, pair[sampler.New].p99)))
 	}
 	length := max(stallFactor*time.Duration(stats.Median(p99s)), leastStall).Round(time.Millisecond)
-	rule.Family = stallLengths
+	rule.Family *= stallLengths
 	var strongest float64
 	for range stallLengths {
 		p := pairs.percentAbove(length)
@@ -238,7 +253,7 @@ func (pairs slicePairs) stalls(rule judge.Rule) (c result.Comparison, notable bo
 			if isWorse(c) {
 				c.Notes = []string{counted}
 			} else {
-				c.Verdict, c.Reason = result.Inconclusive, counted+", in too few slices to rule out noise; raise -d"
+				c.Verdict, c.Reason = result.Inconclusive, counted+", in too few slices to rule out noise; "+advice
 			}
 		}
 		length *= stallFactor
@@ -265,3 +280,6 @@ func (pairs slicePairs) comparison(rule judge.Rule, centers [2]float64, r judge.
 		Findings: []result.Finding{},
 	}
 }
+
+// Millis is a latency in the unit that comparisons have.
+func Millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
