@@ -87,7 +87,7 @@ Exit status: 0 nothing wrong, 1 a gate failed, 2 the job could not be done,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	addGroup(root, "Benchmarks:", a.compareCommand(), a.explainCommand(), a.scaleCommand())
+	addGroup(root, "Benchmarks:", a.compareCommand(), a.bisectCommand(), a.historyCommand(), a.explainCommand(), a.scaleCommand())
 	addGroup(root, "Services:", a.loadCommand(), a.canaryCommand())
 	addGroup(root, "Source and saved results:", a.vetCommand(), a.statCommand(), a.reportCommand())
 	addGroup(root, "Built-in examples:", a.demoCommand(), a.labCommand())

@@ -108,6 +108,11 @@ func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
 		usage := "a `NAME=VALUE` setting for the " + side.String() + " side; may be repeated"
 		flags.StringArrayVar(&opts.SideEnv[side], side.String()+"-env", nil, usage)
 	}
+	samplingFlags(flags, opts)
+}
+
+// samplingFlags are the last of compare's, which bisect and history have too.
+func samplingFlags(flags *pflag.FlagSet, opts *compare.Options) {
 	numbersFlag(flags, &opts.Settings.Pin, "pin", "bind benchmarks to these CPUs, as in 2,3 or 0-3 (Linux)")
 	durationFlag(flags, &opts.Slice, "slice", sampler.DefaultSlice,
 		"least length of an unbroken run; raise it past 300ms to catch very rare costs")
@@ -124,7 +129,7 @@ func compareFlags(flags *pflag.FlagSet, opts *compare.Options) {
 func repeatedFlags(flags *pflag.FlagSet, subjects *subjectFlags) []string {
 	own := []string{
 		"bench", "skip", "cpu", "old-bench", "new-bench", "budget", "total", "seed",
-		"list", "no-explain", "out", "shard", "format", "all", "benchmem", "short",
+		"list", "no-explain", "out", "shard", "format", "all", "benchmem", "short", "store", "points", "releases",
 	}
 	var words []string
 	flags.Visit(func(f *pflag.Flag) {

@@ -18,12 +18,13 @@ import (
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [RUN...]",
-		Short: "Print a saved run again, or merge shards",
+		Short: "List saved runs, print one again, or merge shards",
 		Long: `Report prints a saved run in any format, without measuring again; by default
 the latest. Given the shards of one job, or a folder of them, it merges them.
 It exits as the run did: 1 if its gate failed, 2 if it failed or was cut short,
 or if a shard is missing, doubled or mismatched.`,
 		Example: `  contend report --all
+  contend report --list
   contend report ./run --format markdown
   contend report --format html > report.html
   contend report shards/1 shards/2`,
@@ -31,6 +32,12 @@ or if a shard is missing, doubled or mismatched.`,
 	output := outputFlags(cmd)
 	strict := cmd.Flags().Bool("strict", false, "exit 1 on inconclusive and out-of-time benchmarks too")
 	alone := cmd.Flags().Bool("alone", false, "print one shard as it ran, without asking for the others")
+	list := cmd.Flags().Bool("list", false, "list the saved runs, the newest first")
+	overrideStrict := func(saved *bool) {
+		if cmd.Flags().Changed("strict") {
+			*saved = *strict
+		}
+	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		runs, err := store.Default()
 		if err != nil {
@@ -38,6 +45,10 @@ or if a shard is missing, doubled or mismatched.`,
 		}
 		var record *store.Record
 		switch {
+		case *list && len(args) > 0:
+			return errors.New("--list takes no run; leave out one or the other")
+		case *list:
+			return finish(a, report.List(runs), nil, *output, render.Runs)
 		case !*alone:
 			record, err = report.Open(runs, args)
 		case len(args) > 1:
@@ -58,10 +69,14 @@ or if a shard is missing, doubled or mismatched.`,
 			return finish(a, record.Load, nil, *output, render.Load)
 		case record.Lab != nil:
 			return finish(a, record.Lab, nil, *output, render.Lab)
+		case record.Bisect != nil:
+			overrideStrict(&record.Bisect.Strict)
+			return finish(a, record.Bisect, nil, *output, render.Bisect)
+		case record.History != nil:
+			overrideStrict(&record.History.Strict)
+			return finish(a, record.History, nil, *output, render.History)
 		}
-		if cmd.Flags().Changed("strict") {
-			record.Compare.Strict = *strict
-		}
+		overrideStrict(&record.Compare.Strict)
 		return finish(a, record.Compare, nil, *output, render.Compare)
 	}
 	return cmd

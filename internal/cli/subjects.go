@@ -117,6 +117,11 @@ func (s *subjectFlags) add(opts *compare.Options, given config.Subject, declared
 	if err = settings.fill(typed, given.Flags, declaredIn); err == nil {
 		err = settings.describe(&subject, opts)
 	}
+	settings.flags.VisitAll(func(f *pflag.Flag) {
+		for _, value := range valuesOf(f) {
+			subject.Settings = append(subject.Settings, f.Name+"="+value)
+		}
+	})
 	if err != nil && declaredIn != "" {
 		return fmt.Errorf("%s: %w", given.Source, err)
 	}

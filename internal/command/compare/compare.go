@@ -26,6 +26,13 @@ import (
 
 var errOutOfTime = errors.New("--total ran out")
 
+// A builtNothingError is a total that was too short even for that.
+type builtNothingError time.Duration
+
+func (e builtNothingError) Error() string {
+	return fmt.Sprintf("--total %v ran out before anything was built; raise it", time.Duration(e))
+}
+
 const (
 	// planShare of the total time may go to building and finding benchmarks, once there is something to measure.
 	planShare = 0.6
@@ -71,7 +78,7 @@ func Run(ctx context.Context, opts Options) (*result.Compare, error) {
 		plan, mains, err = makePlan(ctx, opts, sides, log, started)
 	}
 	if errors.Is(err, errOutOfTime) {
-		return nil, fmt.Errorf("--total %v ran out before anything was built; raise it", opts.Total)
+		return nil, builtNothingError(opts.Total)
 	}
 	if err != nil {
 		return nil, err
@@ -111,7 +118,7 @@ func makePlan(
 		return nil, nil, err
 	}
 	plan := &pairing.Plan{Changed: workspace.Diff(s.builders[sampler.Old].Tree, s.builders[sampler.New].Tree)}
-	if s.namesPackages || opts.AlsoBenchmarks || !slices.ContainsFunc(subjects, func(s Subject) bool { return s.Asked }) {
+	if s.wantsBenchmarks(opts, subjects) {
 		found, err := planBenchmarks(ctx, opts, s, log, started)
 		// With something else to measure, benchmarks are optional.
 		if _, none := errors.AsType[noBenchmarksError](err); err != nil && (!none || len(subjects) == 0) {
@@ -121,6 +128,10 @@ func makePlan(
 	}
 	mains, err := planner.build(ctx, plan)
 	return plan, mains, err
+}
+
+func (s *sides) wantsBenchmarks(opts Options, subjects []Subject) bool {
+	return s.namesPackages || opts.AlsoBenchmarks || !slices.ContainsFunc(subjects, func(s Subject) bool { return s.Asked })
 }
 
 func planBenchmarks(
@@ -148,7 +159,8 @@ func planBenchmarks(
 		}
 		return nil, s.badPattern(ctx, bad)
 	}
-	if err == nil && ctx.Err() == nil && !plan.Matched {
+	// What else a step of a search asks for is measured even if these commits lack its benchmarks.
+	if err == nil && ctx.Err() == nil && !plan.Matched && !opts.Unlisted {
 		return plan, nothingMatches(opts, s.patterns, plan)
 	}
 	return plan, err
@@ -214,6 +226,7 @@ func measure(ctx context.Context, opts Options, rec *recorder, deadline time.Tim
 		Deadline: deadline,
 		Slice:    opts.Slice,
 		Isolate:  opts.Isolate,
+		Glance:   opts.glance,
 		Seed:     opts.Seed,
 		Taken:    func(t *sampler.Trial, batch sampler.Batch) { rec.taken(ctx, tracks[t], batch) },
 		Progress: func(t *sampler.Trial, left time.Duration) {

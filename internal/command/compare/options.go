@@ -68,6 +68,9 @@ type Options struct {
 
 	// Progress, if set, is called between measurements, never during one.
 	Progress func(result.Event)
+
+	// glance is for a step of a search, which needs only a rough size.
+	glance bool
 }
 
 func (o *Options) twoBenchmarks() bool { return o.SideBench != [2]string{} }

@@ -100,7 +100,7 @@ func noteGap(ledger *pairing.Ledger, id result.ID, t *sampler.Trial, units []sam
 		}
 		ledger.NoteBroken(id, broken)
 	case len(units) == 0 && t.Drained():
-		advice := "its set-up leaves no time to measure; try --budget " + shortDuration(roundBudget(t.BudgetFor(sampler.Unit{})))
+		advice := slowSetUp + "; try --budget " + shortDuration(roundBudget(t.BudgetFor(sampler.Unit{})))
 		ledger.LeaveOut(result.Unmeasured{ID: id, Reason: result.OutOfTime, Detail: advice})
 	case len(units) == 0:
 		ledger.LeaveOut(result.Unmeasured{ID: id, Reason: result.OutOfTime})

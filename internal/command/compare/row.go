@@ -16,6 +16,14 @@ import (
 	"github.com/contend/contend/internal/subject/gobench/pairing"
 )
 
+// These phrases are looked for again, when a row is taken into a history.
+const (
+	afterSiblings  = "run after its earlier siblings"
+	wasInterrupted = ", and the run was interrupted"
+	totalRanOut    = ", and --total ran out"
+	slowSetUp      = "its set-up leaves no time to measure"
+)
+
 // row states the verdict on one unit of one benchmark, and what to do about it.
 func (r *report) row(ctx context.Context, b *benchmark, u sampler.Unit) result.Comparison {
 	c := r.verdict(ctx, b.trial, u)
@@ -72,7 +80,7 @@ func notes(b *benchmark, u sampler.Unit) (notes []string) {
 		notes = append(notes, "the benchmark's source differs")
 	}
 	if b.HasPrelude() {
-		notes = append(notes, "run after its earlier siblings")
+		notes = append(notes, afterSiblings)
 	}
 	if note := noteOnRareCosts(b.trial, u); note != "" {
 		notes = append(notes, note)
@@ -139,9 +147,9 @@ func whyInconclusive(ctx context.Context, t *sampler.Trial, u sampler.Unit) stri
 	case t.Done():
 		return what + ", and sampling stopped when the gate was settled"
 	case interrupted(ctx):
-		return what + ", and the run was interrupted"
+		return what + wasInterrupted
 	}
-	return what + ", and --total ran out"
+	return what + totalRanOut
 }
 
 // roundBudget rounds up to a figure that a person would type.

@@ -22,6 +22,8 @@ const (
 	fromEach = "each"
 )
 
+const sharedWarning = "another contend run is under way; each is noise to the other"
+
 // sides are the two things compared, as the arguments name them.
 type sides struct {
 	dir       string // where the user stands, links resolved
@@ -129,7 +131,7 @@ func (s *sides) checkOut(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	if s.workspace.Shared && !opts.List {
-		s.warnings = append(s.warnings, "another contend run is under way; each is noise to the other")
+		s.warnings = append(s.warnings, sharedWarning)
 	}
 	trees, err := s.workspace.CheckOut(ctx, commits...)
 	if err != nil {

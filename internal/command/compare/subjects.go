@@ -36,6 +36,8 @@ type Subject struct {
 	Asked bool
 	// Flags select it again, in a rerun.
 	Flags []string
+	// Settings are all that it was given, as NAME=VALUE. They may hold credentials.
+	Settings []string
 }
 
 func (s Subject) kind() result.Kind {

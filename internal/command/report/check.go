@@ -13,7 +13,7 @@ import (
 // ownFlags may differ between shards: they suit a machine, or give a retry more time.
 var ownFlags = []string{
 	"shard", "out", "format", "all", "benchmem", "budget", "total", "pin", "threads", "no-explain", "cacert",
-	"cert", "key", "start-at", "pprof", "metrics",
+	"cert", "key", "start-at", "pprof", "metrics", "store",
 }
 
 func folderOf(r *store.Record) string       { return r.Header().Folder }
@@ -24,7 +24,7 @@ func termsOf(r *store.Record) map[string]string {
 	maps.Copy(terms, shardOf(r).Terms)
 	for name, value := range r.Flags {
 		// To compare, a timeout only bounds the wait. To load, it decides what counts as an error.
-		if !slices.Contains(ownFlags, name) && (name != "timeout" || r.Compare == nil) {
+		if !slices.Contains(ownFlags, name) && (name != "timeout" || r.Load != nil) {
 			terms["--"+name] = value
 		}
 	}

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/contend/contend/internal/command/bisect"
 	"github.com/contend/contend/internal/command/compare"
+	"github.com/contend/contend/internal/command/history"
 	"github.com/contend/contend/internal/command/load"
 	"github.com/contend/contend/internal/run/result"
 	"github.com/contend/contend/internal/run/store"
@@ -68,16 +70,23 @@ func merge(records []*store.Record, header result.Header) (_ *store.Record, err 
 	merged := *records[0]
 	var compares []*result.Compare
 	var loads []*result.Load
+	var bisects []*result.Bisect
+	var histories []*result.History
 	for _, r := range records {
 		compares, loads = append(compares, r.Compare), append(loads, r.Load)
+		bisects, histories = append(bisects, r.Bisect), append(histories, r.History)
 	}
 	switch {
 	case !slices.Contains(compares, nil):
 		merged.Compare = compare.Merge(header, compares)
 	case !slices.Contains(loads, nil):
 		merged.Load, err = load.Merge(header, loads)
+	case !slices.Contains(bisects, nil):
+		merged.Bisect = bisect.Merge(header, bisects)
+	case !slices.Contains(histories, nil):
+		merged.History = history.Merge(header, histories)
 	default:
-		err = errors.New(folderOf(records[0]) + " is damaged: only compare and load have shards")
+		err = errors.New(folderOf(records[0]) + " is damaged: only compare, bisect, history and load have shards")
 	}
 	return &merged, err
 }

@@ -56,6 +56,7 @@ type Trial struct {
 	counted bool             // allocations were counted, or could not be
 	scarce  bool             // the time left cannot give every trial a long block
 	drained bool             // the budget is used up
+	glance  bool
 }
 
 // A Unit is what is known about one figure of a trial.
@@ -98,6 +99,7 @@ func (u *Unit) Comparison() result.Comparison {
 		Threshold:  u.Rule.Threshold,
 		Gates:      u.Rule.Gates,
 		Findings:   []result.Finding{},
+		OnWhole:    u.OnLong,
 	}
 }
 
@@ -107,7 +109,7 @@ const (
 )
 
 func (t *Trial) begin(family int, opts Options) {
-	t.family, t.budget, t.need = family, opts.Budget, judge.ShortBlock
+	t.family, t.budget, t.need, t.glance = family, opts.Budget, judge.ShortBlock, opts.Glance
 	if t.Rig != nil {
 		t.procedure = &onRig{trial: t, least: opts.Slice}
 		return
@@ -241,6 +243,8 @@ func (t *Trial) assess() {
 		}
 	}
 	switch onLong := len(t.units) > 0 && t.lead().OnLong; {
+	case t.glance:
+		t.need = t.glanceNeed()
 	case t.need != judge.Nothing:
 	case onLong && t.blocks[long] < t.MinBlocks/2:
 		t.need = judge.LongBlock

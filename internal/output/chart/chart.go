@@ -25,6 +25,7 @@ const (
 	Hollow  Style = "hollow"  // marks that do not count
 	Whisker Style = "whisker" // a stroke between each two points
 	Band    Style = "band"    // the box between two corners
+	Area    Style = "area"    // the shape that the points enclose
 )
 
 // A Chart is what to draw.
@@ -48,6 +49,8 @@ type Series struct {
 type Point struct {
 	X, Y float64
 	Tip  string
+	// Link is the anchor on the page that a mark leads to.
+	Link string
 }
 
 // A Plot is a chart, laid out.
@@ -59,8 +62,8 @@ type Plot struct {
 
 // A Spot is text at a position, in percent from the top left.
 type Spot struct {
-	X, Y float64
-	Text string
+	X, Y       float64
+	Text, Link string
 }
 
 // A Layer is a series as SVG path data, or for marks as spots.
@@ -139,10 +142,10 @@ func (f frame) layer(s Series) Layer {
 		px, py := Side*x, Side*y
 		switch ends := i%2 == 1; {
 		case s.Style == Marks || s.Style == Hollow:
-			layer.Spots = append(layer.Spots, Spot{100 * x, 100 * y, p.Tip})
+			layer.Spots = append(layer.Spots, Spot{100 * x, 100 * y, p.Tip, p.Link})
 		case s.Style == Band && ends && drawing:
 			fmt.Fprintf(&path, "H%.0fV%.0fH%.0fZ", px, py, Side*f.x.place(s.Points[i-1].X))
-		case drawing && (s.Style == Line || s.Style == Dashed || s.Style == Whisker && ends):
+		case drawing && (s.Style == Line || s.Style == Dashed || s.Style == Area || s.Style == Whisker && ends):
 			fmt.Fprintf(&path, "L%.0f %.0f", px, py)
 		default:
 			// With round caps, a stroke of almost no length is a dot.

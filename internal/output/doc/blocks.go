@@ -91,6 +91,8 @@ type Card struct {
 type Fold struct {
 	Title string
 	Open  bool
+	// Anchor lets a mark of a chart lead to it, and open it.
+	Anchor string
 	// Hint stands in for a closed fold where none can be opened. Without one, the blocks are shown there.
 	Hint   string
 	Blocks []Block

@@ -129,6 +129,16 @@ function filterRows(section, text) {
   }
 }
 
+// openTarget unfolds what the address points at, as after a click on a step of a chart.
+function openTarget() {
+  const fold = document.querySelector("details:target");
+  if (!fold) return;
+  fold.open = true;
+  fold.scrollIntoView();
+}
+
+addEventListener("hashchange", openTarget);
+addEventListener("load", openTarget);
 for (const figure of document.querySelectorAll(".flame")) new Flame(figure);
 for (const input of document.querySelectorAll(".filter")) {
   input.hidden = false;

@@ -50,6 +50,9 @@ var (
 	Scale   = writer(view.Scale, export.Scale)
 	Load    = writer(view.Load, export.Load)
 	Lab     = writer(view.Lab, export.Lab)
+	Bisect  = writer(view.Bisect, export.Bisect)
+	History = writer(view.History, export.History)
+	Runs    = writer(view.Runs, export.Runs)
 	// LabEnding writes what follows the experiments, where LabExperiment has written each.
 	LabEnding = writer(view.LabEnding, export.Lab)
 )

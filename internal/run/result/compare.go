@@ -110,6 +110,8 @@ type Comparison struct {
 
 	// Whole is the change in the whole cost, with nothing trimmed, at 95%.
 	Whole *Span `json:"whole,omitempty"`
+	// OnWhole says that the verdict rests on long runs, since brief ones tell another story.
+	OnWhole bool `json:"-"`
 	// Placement is set where a change comes from the alignment of edited code. It is the change over all alignments.
 	Placement *Span   `json:"placement,omitempty"`
 	Method    *Method `json:"method,omitempty"`

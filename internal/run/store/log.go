@@ -29,6 +29,9 @@ func NewLog(to Destination, header *result.Header, args []string, progress func(
 	return &Log{Destination: to, Redactor: redactor, header: header, progress: progress, started: time.Now()}
 }
 
+// SetHeader is for a run that makes its result last: it is that result's from now on.
+func (l *Log) SetHeader(header *result.Header) { l.header = header }
+
 // Warn adds warnings, each once.
 func (l *Log) Warn(warnings ...string) {
 	for _, warning := range warnings {
@@ -66,7 +69,10 @@ func (l *Log) Save() error {
 	}
 	record := l.Record.Stamped(l.started, l.CPUName, l.Redactor)
 	l.header.Folder = ""
-	err := errors.Join(l.folder.Save(&record), l.Store.MarkLatest(l.folder))
+	err := l.folder.Save(&record)
+	if !l.Unlisted {
+		err = errors.Join(err, l.Store.MarkLatest(l.folder))
+	}
 	l.header.Folder = l.folder.Dir
 	if err != nil {
 		return fmt.Errorf("saving the run: %w", err)
@@ -87,5 +93,9 @@ func (r *Record) redactResult(redactor Redactor) {
 		Redact(redactor, r.Load)
 	case r.Lab != nil:
 		Redact(redactor, r.Lab)
+	case r.Bisect != nil:
+		Redact(redactor, r.Bisect)
+	case r.History != nil:
+		Redact(redactor, r.History)
 	}
 }

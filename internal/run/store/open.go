@@ -60,19 +60,37 @@ func (r *Record) migrate() {
 	}
 }
 
-// Header returns that of whichever result the record holds, or nil.
-func (r *Record) Header() *result.Header {
+// A commandResult is a pointer to one of the results that a record can hold.
+type commandResult interface {
+	Common() *result.Header
+	Outcome() result.Outcome
+}
+
+// result is nil if the record holds none.
+func (r *Record) result() commandResult {
 	switch {
 	case r.Compare != nil:
-		return &r.Compare.Header
+		return r.Compare
 	case r.Explain != nil:
-		return &r.Explain.Header
+		return r.Explain
 	case r.Scale != nil:
-		return &r.Scale.Header
+		return r.Scale
 	case r.Load != nil:
-		return &r.Load.Header
+		return r.Load
 	case r.Lab != nil:
-		return &r.Lab.Header
+		return r.Lab
+	case r.Bisect != nil:
+		return r.Bisect
+	case r.History != nil:
+		return r.History
+	}
+	return nil
+}
+
+// Header returns that of whichever result the record holds, or nil.
+func (r *Record) Header() *result.Header {
+	if res := r.result(); res != nil {
+		return res.Common()
 	}
 	return nil
 }
@@ -86,7 +104,7 @@ func (r *Record) validate() error {
 		return fmt.Errorf("it has samples for %d of its %d comparisons", len(r.Samples), len(comparisons))
 	}
 	verdicts := []result.Verdict{result.Worse, result.Better, result.Same, result.Inconclusive}
-	for _, c := range comparisons {
+	for _, c := range slices.Concat(comparisons, r.Bisect.Comparisons(), r.History.Comparisons()) {
 		if c.Old == nil || c.New == nil || !slices.Contains(verdicts, c.Verdict) {
 			return fmt.Errorf("the comparison of %q is not whole", c.Benchmark)
 		}

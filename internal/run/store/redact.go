@@ -231,3 +231,6 @@ func (r Redactor) Findings(findings []result.Finding) []result.Finding {
 	}
 	return clean
 }
+
+// IsRedacted reports whether a credential was taken out of a name.
+func IsRedacted(name string) bool { return strings.Contains(name, redacted) }

@@ -62,6 +62,10 @@ func (d Destination) emptyRecord(started time.Time) *Record {
 		r.Load = result.NewLoad(h)
 	case "lab":
 		r.Lab = &result.Lab{Header: h, Experiments: []result.Experiment{}}
+	case "bisect":
+		r.Bisect = result.NewBisect(result.NewSearch(h))
+	case "history":
+		r.History = result.NewHistory(result.NewSearch(h))
 	default:
 		r.Compare = &result.Compare{
 			Header: h, Old: result.Side{Label: "OLD"}, New: result.Side{Label: "NEW"},

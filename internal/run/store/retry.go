@@ -52,7 +52,9 @@ func exists(path string) bool {
 // Create claims the run's folder. A shard that is tried again takes its folder
 // back, and keeps the earlier attempt inside it.
 func (d Destination) Create(started time.Time) (*Folder, error) {
-	defer d.Store.prune(maxRuns, maxRunBytes)
+	if !d.Unlisted {
+		defer d.Store.prune(maxRuns, maxRunBytes)
+	}
 	if d.reserved != nil {
 		d.reserved.taken = true
 		return d.reserved.folder, nil

@@ -59,6 +59,8 @@ type Record struct {
 	Scale   *result.Scale   `json:"scale,omitempty"`
 	Load    *result.Load    `json:"load,omitempty"`
 	Lab     *result.Lab     `json:"lab,omitempty"`
+	Bisect  *result.Bisect  `json:"bisect,omitempty"`
+	History *result.History `json:"history,omitempty"`
 
 	// Samples has the old and the new side's, for each comparison in turn. Earlier releases did not save them here.
 	Samples [][2][]float64 `json:"samples,omitempty"`
@@ -97,6 +99,8 @@ type Destination struct {
 	Shard *result.Shard // nil for a whole job
 	// Record is the start of run.json: the command, version, arguments and flags.
 	Record Record
+	// Unlisted marks a run that is only a step of another. It never becomes the latest.
+	Unlisted bool
 
 	reserved *Reservation
 }

@@ -139,18 +139,16 @@ var declaration = regexp.MustCompile(`(?m)^(func|var|const|type)\b`)
 
 // testsAreTheCode reports that test files hold all the code, so that one source for both sides would compare nothing.
 func (p *planner) testsAreTheCode() bool {
-	if p.files.modulesChanged() {
-		return false
-	}
-	for _, input := range p.either().Inputs {
-		for _, rel := range input.GoFiles {
-			if strings.HasSuffix(rel, "_test.go") {
-				continue
-			}
-			if src, _ := os.ReadFile(p.Builders[sampler.New].Tree.Path(rel)); declaration.Match(src) {
-				return false
-			}
+	return !p.files.modulesChanged() && TestsAreTheCode(p.Builders[sampler.New], p.either())
+}
+
+// TestsAreTheCode reports that a package's test binary has no code of the tree but that in test files.
+func TestsAreTheCode(b *gobench.Builder, pkg *gobench.Package) bool {
+	return !slices.ContainsFunc(pkg.GoFiles(), func(rel string) bool {
+		if strings.HasSuffix(rel, "_test.go") {
+			return false
 		}
-	}
-	return true
+		src, _ := os.ReadFile(b.Tree.Path(rel))
+		return declaration.Match(src)
+	})
 }

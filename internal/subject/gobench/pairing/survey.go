@@ -207,3 +207,34 @@ func enclosing(modules []string, dir string) string {
 	}
 	return dir
 }
+
+// Packages lists what the patterns select on either side, without building. A side that lacks a
+// package is nil, and so is one that the go command cannot read, unless it can read neither.
+func Packages(ctx context.Context, builders [2]*gobench.Builder, patterns []string) (all [][2]*gobench.Package, _ error) {
+	places := map[string]int{}
+	for _, arg := range patterns {
+		pattern, err := builders[sampler.New].ParsePattern(arg)
+		if err != nil {
+			return nil, err
+		}
+		var errs [2]error
+		for _, side := range []sampler.Side{sampler.New, sampler.Old} {
+			var packages []*gobench.Package
+			packages, errs[side] = builders[side].List(ctx, pattern)
+			for _, pkg := range packages {
+				if _, known := places[pkg.Key()]; !known {
+					places[pkg.Key()], all = len(all), append(all, [2]*gobench.Package{})
+				}
+				all[places[pkg.Key()]][side] = pkg
+			}
+		}
+		switch {
+		case errs[sampler.Old] == nil || errs[sampler.New] == nil:
+		case errors.Is(errs[sampler.New], gobench.ErrNoPackage):
+			return nil, &PatternError{Pattern: arg, Err: errs[sampler.New]}
+		default:
+			return nil, errs[sampler.New]
+		}
+	}
+	return all, nil
+}
