@@ -31,7 +31,7 @@ Exit status: 1 if --slo is missed or the second URL is worse; 2 if every request
 const loadExamples = `  contend load http://localhost:8080/ -R 2k -d30s --slo p99=100ms,errors=1%
   contend load 'http://localhost:8080/items/{{rand 1 5000}}' --template -R 100..1k --reject-body '"error"'
   contend load http://localhost:8080/ --find-knee --pprof http://localhost:6060
-  contend load http://localhost:8080/ http://localhost:8081/
+  contend load http://localhost:8080/ http://localhost:8081/ -c 2,32
   contend load grpc://localhost:9090 --call shop.Cart/Get --body '{"id": 7}'`
 
 func (a *app) loadCommand() *cobra.Command {
@@ -83,7 +83,7 @@ func paceFlags(flags *pflag.FlagSet, opts *load.Options) {
 	flags.VarP(newParsed(&opts.Connections, "list", "", parseCounts), "connections", "c",
 		"connections; a list is a sweep (default 10, or with a rate as needed)")
 	flags.VarP(newParsed(&opts.Duration, "duration", "", parseSeconds), "duration", "d",
-		"length of a step (default 10s), or of a whole comparison (30s)")
+		"length of a step (default 10s), or of a comparison at one load (30s)")
 	flags.VarP(newParsed(&opts.Requests, "count", "", parseAmount), "requests", "n", "stop after this many")
 	flags.VarP(newParsed(&opts.Rates, "list", "", parseRates), "rate", "R",
 		"requests a second, in an open loop; 100,200,400 and 100..1k run in steps")
@@ -95,7 +95,8 @@ func paceFlags(flags *pflag.FlagSet, opts *load.Options) {
 		"the highest rate that the search may try (default 100k)")
 	flags.Var(newParsed(&opts.SLO, "limits", "", load.ParseSLO), "slo",
 		"as in p99=100ms,errors=1%; a gate, or the bounds of the knee")
-	flags.StringVar(&opts.Pprof, "pprof", "", "explain the server at this `URL` while it is under load")
+	flags.StringArrayVar(&opts.Pprof, "pprof", nil,
+		"explain the server at this `URL` while it is under load; for two URLs, give it twice")
 	flags.StringVar(&opts.Metrics, "metrics", "", "add the Prometheus metrics at this `URL` to the timeline")
 	flags.BoolP("latency", "L", false, "") // wrk needs it to print percentiles
 	cobra.CheckErr(flags.MarkHidden("latency"))

@@ -42,24 +42,13 @@ func newSubjectSettings(isService bool) *subjectSettings {
 	flags.StringArrayVar(&s.spec.Paths, "path", nil, "ask the service for this `path` (default /); may be repeated")
 	flags.VarP(newParsed(&s.service.Connections, "list", "", parseCounts), "connections", "c",
 		"compare it at each of these numbers (default 2,32, or with a rate as needed)")
-	flags.VarP(newParsed(&s.service.Rates, "list", "", parseRateList), "rate", "R",
+	flags.VarP(newParsed(&s.service.Rates, "list", "", parseRates), "rate", "R",
 		"compare it at each of these requests a second, in an open loop")
 	flags.StringVar(&s.ready, "ready", "", "it is ready once this `path` succeeds (default: once its port is open)")
 	flags.Var(newParsed(&s.service.Warmup, "duration", "", parseWarmup), "warmup",
 		"send each fresh server load for this long before measuring")
 	s.traffic = addTrafficFlags(flags, &s.spec, map[string]string{"timeout": "request-timeout"})
 	return s
-}
-
-func parseRateList(text string) (rates []float64, err error) {
-	for part := range strings.SplitSeq(text, ",") {
-		rate, err := parseRate(strings.TrimSpace(part))
-		if err != nil {
-			return nil, err
-		}
-		rates = append(rates, rate)
-	}
-	return rates, nil
 }
 
 func (s *subjectSettings) isService() bool { return s.traffic != nil }
@@ -131,11 +120,10 @@ func (s *subjectSettings) forRerun() (words []string) {
 	s.visitGiven(func(f *pflag.Flag) {
 		values := slices.Clone(valuesOf(f))
 		for i, value := range values {
-			// A header or a body may hold credentials.
 			if name, _, _ := strings.Cut(value, ":"); f.Name == "header" {
-				values[i] = name + ": REDACTED"
-			} else if f.Name == "body" && !strings.HasPrefix(value, "@") {
-				values[i] = "REDACTED"
+				values[i] = name + ": " + redacted
+			} else if mayHoldCredential(f.Name, value) {
+				values[i] = redacted
 			}
 		}
 		if f.Name != "connections" && f.Name != "rate" {

@@ -83,9 +83,7 @@ func (t *trafficFlags) complete(record *store.Record) (err error) {
 	for _, name := range []string{"call", "expect-status", "body", "expect-body", "reject-body"} {
 		var shown []string
 		for _, value := range t.set.Lookup(name).Value.(pflag.SliceValue).GetSlice() {
-			// A body may hold credentials, as a header may, and so may what is looked for in one.
-			isFile := name == "body" && strings.HasPrefix(value, "@")
-			if strings.HasSuffix(name, "body") && !isFile && value != "" {
+			if mayHoldCredential(name, value) {
 				concealFlag(record, name, value)
 				value = redacted
 			}
@@ -97,6 +95,12 @@ func (t *trafficFlags) complete(record *store.Record) (err error) {
 }
 
 const redacted = "REDACTED"
+
+// mayHoldCredential is true of a body, as it is of a header, and of what is looked for in one.
+func mayHoldCredential(flag, value string) bool {
+	isFile := flag == "body" && strings.HasPrefix(value, "@")
+	return slices.Contains([]string{"body", "expect-body", "reject-body"}, flag) && !isFile && value != ""
+}
 
 // concealFlag touches no other flag, though a value such as "ok" or "200" may be theirs too.
 func concealFlag(record *store.Record, name, value string) {

@@ -42,11 +42,11 @@ func (r MainRegression) ExplainProgram(ctx context.Context, measured *program.Pr
 	if err != nil {
 		return nil, err
 	}
-	findings, settled := r.explain(p.sides)
+	findings, settled := r.explain(p.sides, whole)
 	small := r.CPU.grew() && r.CPU.Ratio < smallChange
 	// If a profile fails, what was found so far stands.
 	for round := 1; small && !settled && round < maxRounds && hasTime(ctx) && p.profileCPU(ctx) == nil; round++ {
-		findings, settled = r.explain(p.sides)
+		findings, settled = r.explain(p.sides, whole)
 	}
 	for _, s := range p.sides {
 		err = errors.Join(err, s.Save(s.folder()))

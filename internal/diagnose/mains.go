@@ -65,6 +65,12 @@ func LossIn(rows []result.Comparison) (loss Loss, worse bool) {
 	return loss, worse
 }
 
+// The usual reasons why no cause is named.
+const (
+	OnlyFailures = "profiles do not say why requests fail"
+	NothingGrew  = "nothing in the profiles grew by more than their noise"
+)
+
 // ShowsInProfiles is false if only errors or stalls got worse.
 func (l Loss) ShowsInProfiles() bool { return l.Time.grew() || l.CPU.grew() || l.Memory }
 
@@ -102,11 +108,14 @@ func (r MainRegression) sides(ctx context.Context, programs [2]*gobench.Program)
 
 func (s *mainSide) folder() string { return filepath.Join(s.Folder, s.profiles()) }
 
+// A view is the part of a side's evidence that bears on one question.
+type view func(rules.Case) rules.Case
+
 // explain returns the causes that grew: of the waiting if that is what got worse, and otherwise of the work.
-func (r MainRegression) explain(sides [2]*mainSide) (findings []result.Finding, settled bool) {
+func (r MainRegression) explain(sides [2]*mainSide, waiting view) (findings []result.Finding, settled bool) {
 	old, fresh := sides[sampler.Old], sides[sampler.New]
 	changes := syntax.Diff(old.Source, fresh.Source)
-	compare := func(g Growth, view func(rules.Case) rules.Case) {
+	compare := func(g Growth, view view) {
 		regression := rules.Regression{
 			Old: view(old.Case), New: view(fresh.Case), Changes: changes, Ratio: max(g.Ratio, 1), Memory: r.Memory,
 		}
@@ -115,7 +124,7 @@ func (r MainRegression) explain(sides [2]*mainSide) (findings []result.Finding, 
 		findings, settled = fresh.present(regression.New, found, changes), rules.Settled(found)
 	}
 	if r.isWaiting() {
-		compare(r.Time, whole)
+		compare(r.Time, waiting)
 	}
 	if len(findings) == 0 && (r.CPU.grew() || r.Memory) {
 		compare(r.CPU, workOnly)
@@ -125,6 +134,13 @@ func (r MainRegression) explain(sides [2]*mainSide) (findings []result.Finding, 
 
 func whole(c rules.Case) rules.Case {
 	c.Evidence = new(*c.Evidence)
+	return c
+}
+
+// waitsOnly is for a service. Its CPU profile lacks the waiting, so every function in it would seem to have grown.
+func waitsOnly(c rules.Case) rules.Case {
+	c = whole(c)
+	c.CPU = nil
 	return c
 }
 

@@ -60,13 +60,21 @@ func (s Subject) present(c rules.Case, findings []rules.Finding, changes *syntax
 				out.Changed = result.TouchedFunction
 			}
 		}
-		// A module beside the repository is reached through a link in the workspace.
-		if _, linked := workspace.Within(s.Target.Tree().Workspace.Dir, out.File); linked {
-			if resolved, err := filepath.EvalSymlinks(out.File); err == nil {
-				out.File = resolved
-			}
-		}
+		out.File = s.outsideWorkspace(out.File)
 		all = append(all, out)
 	}
 	return all
+}
+
+// outsideWorkspace follows the link through which a workspace reaches a module beside the repository.
+func (s Subject) outsideWorkspace(file string) string {
+	if s.Target.Program == nil {
+		return file // it was built elsewhere
+	}
+	if _, linked := workspace.Within(s.Target.Tree().Workspace.Dir, file); linked {
+		if resolved, err := filepath.EvalSymlinks(file); err == nil {
+			return resolved
+		}
+	}
+	return file
 }

@@ -29,7 +29,7 @@ func explainMains(ctx context.Context, mains []*mainTrial, rec *recorder) {
 		case !worse || m.trial.Err != nil:
 			continue
 		case !loss.ShowsInProfiles():
-			m.unexplained = "profiles do not say why requests fail"
+			m.unexplained = diagnose.OnlyFailures
 			continue
 		case explained == maxExplained:
 			m.unexplained = "only the first few are profiled; rerun it alone"
@@ -60,7 +60,7 @@ func whyUnexplained(ctx context.Context, findings []result.Finding, err error, r
 		headline, _, _ := strings.Cut(err.Error(), "\n")
 		return "profiling it did not work: " + rec.log.Output(headline)
 	case len(findings) == 0:
-		return "nothing in the profiles grew by more than their noise"
+		return diagnose.NothingGrew
 	}
 	return ""
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/contend/contend/internal/diagnose"
 	"github.com/contend/contend/internal/diagnose/collect"

@@ -40,6 +40,10 @@ type servicePair struct {
 	plan     traffic.Plan
 	totals   [2]*traffic.Stats
 	slices   [2][]pooled.Slice // those at one index ran one after the other
+	pairs    [][2]sampler.Sample
+
+	// id has the load, if the services are compared at several.
+	id result.ID
 }
 
 // Arrange has nothing to draw: the servers are built already.
@@ -73,12 +77,38 @@ func (d *servicePair) Run(ctx context.Context, slice sampler.Slice) (sampler.Sam
 func (j *job) rule(unit string) judge.Rule {
 	rule := judge.DefaultRule(unit)
 	rule.Gates = true
+	rule.Family = max(len(j.Connections), len(j.Rates), 1) // the loads share the risk of a false alarm
 	return j.Policy.Apply(rule, "", "")
 }
 
+// compare judges the services at each load, and explains the lowest at which the second is worse.
 func (j *job) compare(ctx context.Context, services [2]*service) {
-	d := &servicePair{services: services, plan: j.plan(j.connections(), j.Rate, leastSlice)}
-	budget := cmp.Or(j.Duration, comparisonBudget)
+	plans := j.steadyPlans()
+	slices.SortStableFunc(plans, func(a, b traffic.Plan) int {
+		return cmp.Or(cmp.Compare(a.Rate, b.Rate), a.Connections-b.Connections)
+	})
+	explained := !j.profiles()
+	for _, plan := range slices.CompactFunc(plans, sameLoad) {
+		plan.Duration = leastSlice
+		d := &servicePair{services: services, plan: plan}
+		if len(j.Connections) > 1 {
+			d.id.Connections = plan.Connections
+		} else if len(j.Rates) > 1 {
+			d.id.Rate = plan.Rate
+		}
+		before := len(j.res.Comparisons)
+		if j.compareAt(ctx, d); ctx.Err() != nil || len(j.res.Failures) > 0 {
+			break
+		}
+		explained = explained || j.explain(ctx, d, j.res.Comparisons[before:])
+	}
+	j.res.Onsets = result.Onsets(j.res.Comparisons)
+}
+
+func sameLoad(a, b traffic.Plan) bool { return a.Rate == b.Rate && a.Connections == b.Connections }
+
+func (j *job) compareAt(ctx context.Context, d *servicePair) {
+	services, budget := d.services, cmp.Or(j.Duration, comparisonBudget)
 	t := &sampler.Trial{Subject: d, Stage: d, Thorough: true, Rule: j.rule}
 	slice := max(leastSlice, budget/mostSlices)
 	for side, s := range services {
@@ -88,9 +118,9 @@ func (j *job) compare(ctx context.Context, services [2]*service) {
 		}
 		slice = max(slice, min(10*d.totals[side].Latency.Quantile(0.5), budget/(4*judge.FirstLook)))
 	}
-	if j.Rate > 0 {
+	if d.plan.Rate > 0 {
 		const leastRequests = 20
-		slice = max(slice, time.Duration(leastRequests/j.Rate*1e9))
+		slice = max(slice, time.Duration(leastRequests/d.plan.Rate*1e9))
 	}
 	d.plan.Duration = slice
 	start := time.Now()
@@ -99,7 +129,7 @@ func (j *job) compare(ctx context.Context, services [2]*service) {
 		t.First = [2]sampler.Sample{first, first}
 		sampler.Run(ctx, []*sampler.Trial{t}, sampler.Options{
 			Budget: budget, Deadline: time.Now().Add(2*budget + j.Timeout), Slice: slice, Seed: j.Seed,
-			Taken:    j.saveSlices,
+			Taken:    func(_ *sampler.Trial, batch sampler.Batch) { j.savePairs(d, batch.Pairs...) },
 			Progress: func(_ *sampler.Trial, left time.Duration) { j.log.Report("comparing", max(left, time.Second)) },
 		})
 	}
@@ -148,13 +178,14 @@ func (j *job) watchForRareEvents(ctx context.Context, d *servicePair, end time.T
 				return // it was interrupted
 			}
 		}
-		j.savePair(pair)
+		j.savePairs(d, pair)
 	}
 }
 
 // conclude holds the typical slice against all requests, and adds the comparisons to the result.
 func (j *job) conclude(d *servicePair, typical []result.Comparison, spent time.Duration) {
-	generatorLimit := cmp.Or(j.res.Steps[sampler.Old].Generator.Limit, j.res.Steps[sampler.New].Generator.Limit)
+	steps := j.res.Steps[len(j.res.Steps)-len(d.services):]
+	generatorLimit := cmp.Or(steps[sampler.Old].Generator.Limit, steps[sampler.New].Generator.Limit)
 	for _, total := range d.totals {
 		if total.Failures[traffic.FileLimit]+total.Failures[traffic.NoPorts] > 0 {
 			j.fail("the services cannot be compared, since the generator itself failed requests: " + ownLimit(total, 0))
@@ -163,9 +194,10 @@ func (j *job) conclude(d *servicePair, typical []result.Comparison, spent time.D
 	}
 	series := pooled.Series{Slices: d.slices, Cold: 1, TimeFlag: "-d"}
 	for _, c := range series.Judge(typical, j.rule) {
+		c.ID = d.id
 		c.Benchmark, c.OldBenchmark = d.services[sampler.New].name, d.services[sampler.Old].name
 		c.Seconds = hundredths(spent.Seconds())
-		c.Old.Samples, c.New.Samples = j.readings(sampler.Old, c.Unit), j.readings(sampler.New, c.Unit)
+		c.Old.Samples, c.New.Samples = d.readings(sampler.Old, c.Unit), d.readings(sampler.New, c.Unit)
 		switch {
 		case c.Verdict == result.Same && generatorLimit != "":
 			c.Verdict, c.Reason = result.Inconclusive, "the generator was the limit, which hides a difference"
@@ -176,15 +208,9 @@ func (j *job) conclude(d *servicePair, typical []result.Comparison, spent time.D
 	}
 }
 
-func (j *job) saveSlices(_ *sampler.Trial, batch sampler.Batch) {
-	for _, pair := range batch.Pairs {
-		j.savePair(pair)
-	}
-}
-
 // readings are those of one side, in each pair of slices.
-func (j *job) readings(side sampler.Side, unit string) (values []float64) {
-	for _, pair := range j.pairs {
+func (d *servicePair) readings(side sampler.Side, unit string) (values []float64) {
+	for _, pair := range d.pairs {
 		if value, ok := pair[side].Value(unit); ok {
 			values = append(values, value)
 		}
@@ -192,12 +218,16 @@ func (j *job) readings(side sampler.Side, unit string) (values []float64) {
 	return values
 }
 
-func (j *job) savePair(pair [2]sampler.Sample) {
-	j.pairs = append(j.pairs, pair)
+func (j *job) savePairs(d *servicePair, pairs ...[2]sampler.Sample) {
+	d.pairs = append(d.pairs, pairs...)
 	folder, err := j.log.Folder()
 	for side, file := range []string{store.OldFile, store.NewFile} {
+		var lines []byte
+		for _, pair := range pairs {
+			lines = append(lines, pair[side].Line(store.LoadBenchmark(d.id), 1)...)
+		}
 		if err == nil {
-			err = folder.Append(file, []byte(pair[side].Line(store.LoadBenchmark, 1)))
+			err = folder.Append(file, lines)
 		}
 	}
 	if err != nil {

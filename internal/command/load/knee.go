@@ -131,7 +131,7 @@ func (j *job) findKnee(ctx context.Context, s *service) {
 		k.Limit = result.LimitGenerator
 		j.log.Warn("there were too few connections for a higher rate at this latency; raise -c")
 	}
-	if j.Pprof != "" && pause(ctx, rest) {
+	if j.profiles() && pause(ctx, rest) {
 		j.profileAtKnee(ctx, s, k)
 	}
 }

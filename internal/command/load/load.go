@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/contend/contend/internal/measure/sampler"
 	"github.com/contend/contend/internal/proc/blocking"
 	"github.com/contend/contend/internal/run/result"
 	"github.com/contend/contend/internal/run/store"
@@ -27,8 +26,7 @@ type job struct {
 	watcher  watcher
 	workload *traffic.Workload
 
-	histograms []*traffic.Stats    // of each step of a shard
-	pairs      [][2]sampler.Sample // of a comparison
+	histograms []*traffic.Stats // of each step of a shard
 }
 
 // Run sends load. If ctx ends, it returns what was measured until then.
@@ -37,6 +35,7 @@ func Run(ctx context.Context, opts Options) (*result.Load, error) {
 	if len(opts.Rates) > 0 {
 		opts.Rate = opts.Rates[0]
 	}
+	opts.Pprof = opts.pprofURLs()
 	j := &job{Options: opts, res: result.NewLoad(result.NewHeader("load"))}
 	j.res.SLO = opts.SLO.String()
 	j.log = store.NewLog(opts.Destination, &j.res.Header, nil, opts.Progress)
@@ -45,7 +44,7 @@ func Run(ctx context.Context, opts Options) (*result.Load, error) {
 		return nil, err
 	}
 	if j.Shard != nil && j.Shard.Index > 1 {
-		j.Pprof, j.Metrics = "", "" // a server takes one CPU profile at a time
+		j.Pprof, j.Metrics = nil, "" // a server takes one CPU profile at a time
 	}
 	if j.Threads > 0 {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(j.Threads, runtime.NumCPU())))
@@ -72,7 +71,7 @@ func Run(ctx context.Context, opts Options) (*result.Load, error) {
 	if j.IsTemplate() {
 		j.res.Seed = &j.Seed
 	}
-	if err := j.prepareWatcher(ctx, services[0]); err != nil {
+	if err := j.prepareWatcher(ctx, services); err != nil {
 		return nil, err
 	}
 	if err := j.checkNotLate(); err != nil {
@@ -170,7 +169,7 @@ func (j *job) step(ctx context.Context, s *service, plan traffic.Plan, profile b
 		j.log.Report(fmt.Sprintf("%s: %d ok/s, %d errors/s, p99 %v",
 			doing, last.OK, last.Requests-last.OK, last.P99), max(left, 0))
 	}
-	plan.Dither = profile && j.Pprof != ""
+	plan.Dither = profile && j.profiles()
 	finish := j.watch(ctx, plan, profile)
 	stats := s.Run(ctx, plan)
 	step := j.describe(s, plan, stats)

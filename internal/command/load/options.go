@@ -3,7 +3,9 @@ package load
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/contend/contend/internal/measure/judge"
@@ -39,12 +41,26 @@ type Options struct {
 	Threads                 int
 	StartAt                 time.Time // at once if zero
 
-	FindKnee       bool
-	SLO            SLO
-	Pprof, Metrics string
-	Policy         judge.Policy
-	Seed           uint64
-	Progress       func(result.Event)
+	FindKnee bool
+	SLO      SLO
+	Pprof    []string // one for each of URLs, or none
+	Metrics  string
+	Policy   judge.Policy
+	Seed     uint64
+	Progress func(result.Event)
+}
+
+var secondURL = regexp.MustCompile(`,(https?://)`)
+
+// pprofURLs takes two that a comma joins as well. For one service the last counts, as with any flag.
+func (o *Options) pprofURLs() []string {
+	urls := strings.Split(strings.Join(o.Pprof, "\n"), "\n")
+	if len(o.URLs) == 2 {
+		urls = strings.Split(secondURL.ReplaceAllString(strings.Join(urls, "\n"), "\n$1"), "\n")
+	} else {
+		urls = urls[len(urls)-1:]
+	}
+	return slices.DeleteFunc(urls, func(url string) bool { return url == "" })
 }
 
 func (o *Options) validate() error {
@@ -62,12 +78,14 @@ func (o *Options) validate() error {
 		return errors.New("-n takes a whole number")
 	case o.Threads < 0:
 		return errors.New("-t cannot be negative")
-	case (o.FindKnee || comparing) && (o.Requests > 0 || len(o.Connections) > 1):
-		return errors.New("--find-knee and a comparison choose their own steps; leave out -n, and give -c one number")
-	case comparing && (o.FindKnee || o.Pprof != "" || o.Metrics != ""):
-		return errors.New("--find-knee, --pprof and --metrics are for one URL")
-	case len(o.Rates) > 1 && (o.FindKnee || comparing):
-		return errors.New("--find-knee and a comparison take one --rate")
+	case (o.FindKnee || comparing) && o.Requests > 0:
+		return errors.New("--find-knee and a comparison choose their own steps; leave out -n")
+	case o.FindKnee && (len(o.Connections) > 1 || len(o.Rates) > 1):
+		return errors.New("--find-knee chooses its own steps; give -c and --rate one number each")
+	case comparing && (o.FindKnee || o.Metrics != ""):
+		return errors.New("--find-knee and --metrics are for one URL")
+	case comparing && len(o.Pprof) != 0 && len(o.Pprof) != len(o.URLs):
+		return errors.New("to explain a difference between two URLs, give --pprof twice, in their order")
 	case len(o.Rates) > 1 && len(o.Connections) > 1:
 		return errors.New("a run steps through rates or through connections; give --rate or -c one number")
 	case o.MaxRate > 0 && !o.FindKnee:

@@ -18,21 +18,25 @@ import (
 
 // A watcher looks inside the server. A part that was not asked for has no URL.
 type watcher struct {
-	pprof, metrics collect.Service
+	pprof   [2]collect.Service // of each service
+	metrics collect.Service
 	// saturated says that the step is a second look, beyond the knee.
 	saturated bool
 }
 
-// prepareWatcher tries both addresses before any load is sent.
-func (j *job) prepareWatcher(ctx context.Context, s *service) (err error) {
-	j.watcher.pprof, err = j.inspector(j.Pprof, s)
-	if err == nil && j.Pprof != "" {
-		err = j.watcher.pprof.Check(ctx)
+func (j *job) profiles() bool { return len(j.Pprof) > 0 }
+
+// prepareWatcher tries its addresses before any load is sent.
+func (j *job) prepareWatcher(ctx context.Context, services []*service) (err error) {
+	for i, address := range j.Pprof {
+		if j.watcher.pprof[i], err = j.inspector(address, services[i]); err == nil {
+			err = j.watcher.pprof[i].Check(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("--pprof: %w", err)
+		}
 	}
-	if err != nil {
-		return fmt.Errorf("--pprof: %w", err)
-	}
-	j.watcher.metrics, err = j.inspector(j.Metrics, s)
+	j.watcher.metrics, err = j.inspector(j.Metrics, services[0])
 	if err == nil && j.Metrics != "" {
 		_, err = j.watcher.metrics.Scrape(ctx, 0)
 	}
@@ -69,7 +73,7 @@ func (j *job) watch(ctx context.Context, plan traffic.Plan, profile bool) (finis
 	}
 	var d diagnose.Diagnosis
 	var err error
-	profile = profile && j.Pprof != ""
+	profile = profile && j.profiles()
 	if profile {
 		watching.Go(func() { d, err = j.profile(ctx, plan, scraping.Done()) })
 	}
@@ -109,7 +113,7 @@ func (j *job) profile(ctx context.Context, plan traffic.Plan, ended <-chan struc
 	if err != nil || !pause(ctx, length/10) {
 		return diagnose.Diagnosis{}, cmp.Or(err, ctx.Err())
 	}
-	service := j.watcher.pprof
+	service := j.watcher.pprof[0]
 	service.LoadEnded = ended
 	service.Duration = min(max((length*9/20).Truncate(time.Second), time.Second), 30*time.Second)
 	const changeover = 300 * time.Millisecond // from the profiles to the trace

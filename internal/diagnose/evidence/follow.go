@@ -30,6 +30,8 @@ type request struct {
 	handlers []Frame // the longest chain that was seen
 	// waitedAt is the gate at which it last waited for another request.
 	waitedAt *gate
+	// helper is one of its goroutines that was still alive when the trace ended.
+	helper *thread
 	// counts is false if it began before the trace, or is not one of the service's own.
 	counts, ended bool
 }
@@ -278,13 +280,29 @@ func (r *requestTracker) mark(th *thread) {
 	}
 }
 
-// cutOff books what a thread was in the middle of when the trace ended.
+// cutOffHelper ends the timeline of a goroutine that a request has started, and may be waiting for.
+func (r *requestTracker) cutOffHelper(th *thread) {
+	req := th.serving()
+	if req == nil || req.root == th || th.state != trace.GoWaiting || th.at == nil {
+		return
+	}
+	if part := r.guess(th); part != InOther {
+		r.spend(th, use{part: part, at: th.at}, r.now, 0)
+		req.helper = th
+	}
+}
+
+// cutOff books what a thread was in the middle of when the trace ended. Helpers must have been cut off before.
 func (r *requestTracker) cutOff(th *thread) {
 	if th.state == trace.GoWaiting && th.at != nil && th.origin != nil && th.at.stack.AwaitsBody() {
 		r.unclosed[th.origin]++
 	}
 	if req := th.serving(); req != nil && req.root == th && req.counts {
-		if th.state == trace.GoWaiting && th.at != nil {
+		switch {
+		case th.state != trace.GoWaiting || th.at == nil:
+		case req.helper != nil && r.guess(th) == InOther:
+			r.adopt(th, req.helper, true)
+		default:
 			r.spend(th, use{part: r.guess(th), at: th.at}, r.now, 0)
 		}
 		r.advance(th, nil)

@@ -130,14 +130,19 @@ type holdState struct {
 	Hold
 	tally   tallyState
 	lengths logHistogram
+	// byWorkers counts the turns that seemed to be a worker's.
+	byWorkers int
 }
 
 // bookHold adds what a holder did since a moment, before it ended another's wait.
 func (l *ledger) bookHold(wait use, held []segment, since time.Duration, worker bool) {
 	h := l.holds[wait.releasedAt]
 	if h == nil {
-		h = &holdState{Hold: Hold{Part: wait.part, ReleasedAt: wait.releasedAt.stack, Worker: worker}}
+		h = &holdState{Hold: Hold{Part: wait.part, ReleasedAt: wait.releasedAt.stack}}
 		l.holds[wait.releasedAt] = h
+	}
+	if worker {
+		h.byWorkers++
 	}
 	begun := held[0].from
 	held[0].from = max(begun, since)
@@ -194,7 +199,7 @@ func (r *requestTracker) export() *Requests {
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(r.holds), func(a, b *place) int { return a.id - b.id }) {
 		h := r.holds[at]
-		h.Tally, h.Lengths = h.tally.export(), h.lengths.buckets()
+		h.Tally, h.Lengths, h.Worker = h.tally.export(), h.lengths.buckets(), 2*h.byWorkers > h.tally.count
 		out.Holds = append(out.Holds, h.Hold)
 	}
 	return out

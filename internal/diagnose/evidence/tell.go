@@ -58,9 +58,12 @@ func (t *tracker) finishRequests() *Requests {
 	if t.benchmark {
 		return nil
 	}
-	for _, id := range slices.Sorted(maps.Keys(t.goroutines)) {
-		if th := t.goroutines[id].thread; th != nil {
-			t.requests.cutOff(th)
+	ids := slices.Sorted(maps.Keys(t.goroutines))
+	for _, cutOff := range []func(*thread){t.requests.cutOffHelper, t.requests.cutOff} {
+		for _, id := range ids {
+			if th := t.goroutines[id].thread; th != nil {
+				cutOff(th)
+			}
 		}
 	}
 	return t.requests.export()

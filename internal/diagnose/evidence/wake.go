@@ -94,7 +94,8 @@ func (r *requestTracker) wakeByPeer(th, by *thread, byAt *place) Part {
 	case ownWork:
 		r.adopt(th, by, true)
 	case m.gate.isQueue() || th.wait == Sending || r.marksOf(byAt).makesRoom:
-		r.queued(th, by, use{InPools, th.at, byAt}, by.woke, theirs == nil)
+		// A goroutine of a request that began before the trace has none either, but it lets only one through.
+		r.queued(th, by, use{InPools, th.at, byAt}, by.woke, theirs == nil && by.woke > 0)
 		return InPools
 	case theirs != nil:
 		r.adopt(th, by, false) // it shares the result of another request's call

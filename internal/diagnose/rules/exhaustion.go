@@ -225,7 +225,11 @@ func (c Case) slowStages() (found []Finding) {
 		if at, ok := q.waits[0].ReleasedAt.Site(); ok {
 			f.At = at
 		}
-		if main := mainOccupation(q.held.Tally); main.Func != "" && main.Origin == evidence.Own {
+		// The slow call may be made by a helper that others use too. The stage's own line leads to it.
+		main := mainOccupation(q.held.Tally)
+		if at := slices.IndexFunc(main.Heaviest, func(frame evidence.Frame) bool { return frame.Func == f.At.Func }); at >= 0 {
+			f.At = main.Heaviest[at]
+		} else if main.Func != "" && main.Origin == evidence.Own {
 			f.At = main.Frame
 		}
 		f.Remedy = waitingStageRemedy

@@ -110,7 +110,7 @@ func mainOccupation(t evidence.Tally) (main occupation) {
 			main.part, main.share = part, share
 		}
 	}
-	if sites := callSites(filter(t.Costs, in(main.part))); len(sites) > 0 {
+	if sites := callSites(filter(t.Costs, in(main.part))); len(sites) > 0 && sites[0].Origin <= evidence.Dependency {
 		main.Site = sites[0]
 	}
 	return main

@@ -35,6 +35,9 @@ func TestServices(t *testing.T) {
 		check(t, err)
 	}
 	for _, s := range services {
+		if s.Extra {
+			continue
+		}
 		t.Run(s.Name, func(t *testing.T) {
 			// A closed loop on a healthy service takes all the CPUs.
 			if !*record || s.Connections == 0 {

@@ -87,7 +87,7 @@ func Read(dir string) Set {
 			r.subject(c.Profiled)
 		}
 	case record.Load != nil:
-		r.samples(record.Load.Comparisons, func(result.ID) string { return store.LoadBenchmark })
+		r.samples(record.Load.Comparisons, store.LoadBenchmark)
 		r.subject(record.Load.Server)
 	case record.Lab != nil:
 		r.innerRuns(record.Lab)

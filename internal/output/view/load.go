@@ -16,21 +16,14 @@ import (
 func Load(res *result.Load, opts Options) *doc.Document {
 	v := start(opts, res.Header, res.Outcome(), loadSummary(res), toneOf(entries(res.Comparisons)))
 	changed := where(res.Comparisons, func(c result.Comparison) bool { return c.Verdict.IsChange() })
-	v.lead(each(changed, func(c result.Comparison) doc.Text { return changeLead(c.Unit, c) }))
+	v.lead(each(changed, func(c result.Comparison) doc.Text { return changeLead(rowName(c), c) }))
 	v.insideServer(res)
 	v.leadWithCauses(res.Findings)
 	if len(res.Steps) > 0 {
 		v.Subject = loadTitle(res)
 		v.Add("Latency and throughput", append(v.stepCharts(res), v.stepTable(res))...)
 	}
-	if len(res.Comparisons) > 0 {
-		t := doc.NewTable("MEASURE", ">OLD", ">NEW", "CHANGE", "VERDICT")
-		for _, c := range res.Comparisons {
-			addComparison(t, c.Unit, c)
-		}
-		body := blocks{doc.Heading("In interleaved slices"), v.withStrips(t, res.Comparisons)}
-		v.Add("Comparison", v.guided(body, res.Comparisons)...)
-	}
+	v.Add("Comparison", v.pairTable(res)...)
 	v.Add("Notes", paragraphs(loadRemarks(res)...)...)
 	v.Add("Over time", v.stepDetails(res)...)
 	v.Add("Findings", v.causeCards(res.Findings)...)
@@ -52,13 +45,6 @@ func loadTitle(res *result.Load) string {
 	}
 	return title + ", timed from when each request was due"
 }
-
-// isPair reports whether the steps are those of an old and a new service.
-func isPair(res *result.Load) bool {
-	return len(res.Steps) == 2 && (len(res.Comparisons) > 0 || res.Steps[0].Target != res.Steps[1].Target)
-}
-
-var sideNames = [2]string{"old", "new"}
 
 func byLoad(steps []result.Step) []result.Step {
 	return slices.SortedStableFunc(slices.Values(steps), func(a, b result.Step) int {
@@ -102,7 +88,7 @@ func (v *view) stepTable(res *result.Load) *doc.Table {
 			cells[asked].Text = rate(s.Rate)
 		}
 		if isPair(res) {
-			cells[side].Text = sideNames[i]
+			cells[side].Text = sideNames[i%2]
 		} else if len(steps) > 1 {
 			cells[throughputBar].Text = v.bar(s.Throughput/most, 10)
 			cells[latencyBar].Text = v.bar(l.P99/worst, 10)
@@ -135,7 +121,7 @@ func stepNote(s result.Step, knee *result.Knee) doc.Cell {
 func (v *view) stepDetails(res *result.Load) (all blocks) {
 	for _, step := range byLoad(res.Steps) {
 		var body blocks
-		if step.FirstByte != nil && len(res.Steps) > 1 && !isPair(res) {
+		if step.FirstByte != nil && len(res.Steps) > 1 && (!isPair(res) || len(res.Steps) > 2) {
 			body = paragraphs("First byte: " + firstByte(step))
 		}
 		if len(step.Targets) > 0 {
@@ -225,14 +211,7 @@ func loadRemarks(res *result.Load) (lines []string) {
 	if res.Seed != nil {
 		lines = append(lines, fmt.Sprintf("--seed %d sends the same requests again.", *res.Seed))
 	}
-	for _, c := range res.Comparisons {
-		if c.Reason != "" {
-			lines = append(lines, c.Unit+" is inconclusive: "+c.Reason+".")
-		}
-		for _, note := range c.Notes {
-			lines = append(lines, c.Unit+": "+note+".")
-		}
-	}
+	lines = append(lines, pairRemarks(res.Comparisons)...)
 	if res.Server != nil && len(res.Findings) == 0 {
 		lines = append(lines, "No known cause stands out in the server.")
 	}
@@ -254,7 +233,7 @@ func firstByteRemarks(res *result.Load) (lines []string) {
 		case s.FirstByte == nil:
 		case len(res.Steps) == 1:
 			lines = append(lines, "First byte: "+firstByte(s))
-		case isPair(res):
+		case isPair(res) && len(res.Steps) == 2:
 			lines = append(lines, "First byte, "+sideNames[i]+": "+firstByte(s))
 		}
 	}
@@ -285,9 +264,7 @@ func loadSummary(res *result.Load) string {
 	case res.Searched:
 		parts = []string{"No rate was sustained"}
 	case len(res.Comparisons) > 0:
-		parts = each(res.Comparisons, func(c result.Comparison) string {
-			return joined(" ", c.Unit, string(c.Verdict), caveat(c))
-		})
+		parts = pairSummary(res.Comparisons)
 	default:
 		parts = bestStep(res)
 	}

@@ -21,7 +21,15 @@ func (v *view) stepCharts(res *result.Load) blocks {
 	case v.Medium != Page || !anySucceeded(res):
 		return nil
 	case len(res.Steps) == 1 || isPair(res):
-		return blocks{doc.Charts{percentileChart(res.Steps)}}
+		var charts doc.Charts
+		for steps := range slices.Chunk(res.Steps, len(sideNames)) {
+			c := percentileChart(steps)
+			if len(res.Steps) > len(sideNames) {
+				c.Title += " " + setting(steps[0], res.Steps)
+			}
+			charts = append(charts, c)
+		}
+		return blocks{charts}
 	}
 	steps := byLoad(onCurve(res))
 	throughput := func(s result.Step) float64 { return s.Throughput }

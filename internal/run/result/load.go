@@ -11,6 +11,7 @@ type Load struct {
 	Knee     *Knee `json:"knee,omitempty"`
 
 	Comparisons []Comparison `json:"comparisons,omitempty"`
+	Onsets      []Onset      `json:"onsets,omitempty"`
 	SLO         string       `json:"slo,omitempty"`
 	Seed        *uint64      `json:"seed,omitempty"` // of the templates, if there are any
 	Findings    []Finding    `json:"findings"`

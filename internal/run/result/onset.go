@@ -65,7 +65,7 @@ func Onsets(comparisons []Comparison) (all []Onset) {
 
 // isOfSpeed is true of a benchmark's time, and of all but the memory of anything else.
 func (c Comparison) isOfSpeed() bool {
-	return c.Unit == UnitTime || (c.Kind != "" || c.Connections > 0) && !IsMemoryUnit(c.Unit)
+	return c.Unit == UnitTime || (c.Kind != "" || c.Connections > 0 || c.Rate > 0) && !IsMemoryUnit(c.Unit)
 }
 
 func onsetIn(sweep map[float64][]Comparison) (Onset, bool) {

@@ -36,7 +36,16 @@ const (
 )
 
 // LoadBenchmark names the slices of a comparison of services, in OldFile and NewFile.
-const LoadBenchmark = "BenchmarkLoad"
+func LoadBenchmark(id result.ID) string {
+	name := "BenchmarkLoad"
+	if id.Connections > 0 {
+		name += fmt.Sprint("/c=", id.Connections)
+	}
+	if id.Rate > 0 {
+		name += fmt.Sprint("/rate=", id.Rate)
+	}
+	return name
+}
 
 // A Record is the content of run.json.
 type Record struct {

@@ -11,7 +11,8 @@ import (
 // lies in a branch, or an earlier branch returns. A test that an error is not nil does not count.
 func (s *Spot) MaySkip() bool {
 	return slices.ContainsFunc(InFunction[*ast.IfStmt](s), func(branch *ast.IfStmt) bool {
-		if s.spans(branch.Body, s.at) || branch.Else != nil && s.spans(branch.Else, s.at) {
+		// The line that opens the body holds the condition, which always runs.
+		if s.line(branch.Body.Pos()) < s.at && s.at <= s.line(branch.End()) {
 			return true
 		}
 		failed := strings.HasSuffix(strings.ToLower(types.ExprString(branch.Cond)), "err != nil")

@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"net/url"
-	"sync"
 	"time"
 
 	"github.com/contend/contend/internal/measure/sampler"
@@ -21,7 +20,7 @@ func (l *Level) Probed(ctx context.Context) (_ *Level, err error) {
 
 // A Pace is what a server did while it was watched.
 type Pace struct {
-	// Throughput is in requests a second, and CPUs is how many the server kept busy.
+	// Throughput is in requests a second, and CPUs is how many the server kept busy, or zero if unknown.
 	Throughput, CPUs float64
 }
 
@@ -45,19 +44,9 @@ func (l *Level) Watch(ctx context.Context, side sampler.Side, job func(pprof *ur
 		return pace, err
 	}
 
-	loading, stop := context.WithCancel(ctx)
-	defer stop()
-	plan := l.plan(0)
-	plan.Dither = true
 	var seconds float64
 	v.awake(func() {
-		var watching sync.WaitGroup
-		watching.Go(func() {
-			defer stop()
-			job(&url.URL{Scheme: "http", Host: addresses[1]})
-		})
-		stats := v.generator.Run(loading, plan)
-		watching.Wait()
+		stats := v.generator.While(ctx, l.plan(0), func() { job(&url.URL{Scheme: "http", Host: addresses[1]}) })
 		seconds = stats.Elapsed.Seconds()
 		pace.Throughput = float64(stats.Requests) / seconds
 	})

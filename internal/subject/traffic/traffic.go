@@ -136,6 +136,19 @@ func (g *Generator) Run(ctx context.Context, plan Plan) *Stats {
 	return stats
 }
 
+// While sends the load of a plan for as long as a job, such as profiling the server, takes.
+func (g *Generator) While(ctx context.Context, plan Plan, job func()) *Stats {
+	loading, stop := context.WithCancel(ctx)
+	var working sync.WaitGroup
+	defer working.Wait()
+	working.Go(func() {
+		defer stop()
+		job()
+	})
+	plan.Duration, plan.Requests, plan.Dither = 0, 0, true
+	return g.Run(loading, plan)
+}
+
 func (g *Generator) client(i int) Client {
 	for len(g.clients) <= i {
 		g.clients = append(g.clients, g.Dial())

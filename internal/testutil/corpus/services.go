@@ -30,6 +30,8 @@ type Service struct {
 	Connections, Rate int
 	// Timed says that it tells, through Running.Timed, what its account should show. Any finding will do.
 	Timed bool
+	// Extra marks a saturated twin whose case has another load. It is run live, and has no recording.
+	Extra bool
 }
 
 // ReadServices lists the runs of the cases in a folder. A twin's name ends in .healthy or .saturated.
@@ -59,8 +61,9 @@ func ReadServices(dir string) (all []Service, err error) {
 		s.Cause, s.Functions = words[3], words[4:]
 		twin.Name, twin.Healthy = s.Name+".healthy", true
 		saturated.Name, saturated.Healthy, saturated.Connections, saturated.Rate = s.Name+".saturated", true, saturating, 0
+		saturated.Extra = s.Connections != saturating
 		all = append(all, s, saturated)
-		if s.Connections != saturating {
+		if saturated.Extra {
 			all = append(all, twin)
 		}
 	}
