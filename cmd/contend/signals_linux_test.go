@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -186,5 +187,55 @@ func TestTwoRunsAtOnce(t *testing.T) {
 	}
 	if len(second.Warnings) != 1 {
 		t.Errorf("the second run warns of %q", second.Warnings)
+	}
+}
+
+// Each server connects to the test as it starts, and says when it is first asked for something.
+const gatedService = `package main
+
+import (
+	"net"
+	"net/http"
+	"os"
+)
+
+func main() {
+	gate, _ := net.Dial("tcp", os.Getenv("GATE"))
+	http.ListenAndServe(os.Args[1], http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		gate.Write([]byte("asked\n"))
+		select {}
+	}))
+}
+`
+
+// One of the two is at rest, stopped by a signal, and must die all the same.
+func TestNoServerOutlivesAKill(t *testing.T) {
+	p := newProject(t)
+	p.check(os.Mkdir(filepath.Join(p.repo, "api"), 0o777))
+	p.write("api/main.go", gatedService)
+	p.git("add", ".")
+	p.git("commit", "--message=api")
+	gate, err := net.Listen("tcp", "127.0.0.1:0")
+	p.check(err)
+	defer func() { _ = gate.Close() }()
+	run := p.command("contend", "compare", "HEAD", "--force", "--serve", "./api {addr}", "--request-timeout=5m")
+	run.Env = append(run.Env, "GATE="+gate.Addr().String())
+	p.check(run.Start())
+
+	var servers sync.WaitGroup
+	for range 2 {
+		server, err := gate.Accept()
+		p.check(err)
+		servers.Go(func() {
+			if _, err := bufio.NewReader(server).ReadString('\n'); err == nil {
+				_ = run.Process.Kill()
+			}
+			_, _ = io.ReadAll(server)
+			_ = server.Close()
+		})
+	}
+	servers.Wait()
+	if err := run.Wait(); run.ProcessState.Exited() {
+		t.Errorf("it ended by itself: %v", err)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/contend/contend/internal/diagnose"
@@ -83,17 +82,7 @@ func explainWorse(ctx context.Context, benchmarks []*benchmark, rec *recorder) {
 		for _, warning := range warnings {
 			rec.report.plan.Warn(warning)
 		}
-		b.findings = rec.log.Findings(findings)
-		switch {
-		case err != nil && interrupted(ctx):
-		case err != nil && ctx.Err() != nil:
-			b.unexplained = "--total left no time to profile it; rerun it alone"
-		case err != nil:
-			headline, _, _ := strings.Cut(err.Error(), "\n")
-			b.unexplained = "profiling it did not work: " + rec.log.Output(headline)
-		case len(findings) == 0:
-			b.unexplained = "nothing in the profiles grew by more than their noise"
-		}
+		b.findings, b.unexplained = rec.log.Findings(findings), whyUnexplained(ctx, findings, err, rec)
 	}
 }
 

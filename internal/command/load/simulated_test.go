@@ -158,3 +158,28 @@ func TestTwoServices(t *testing.T) {
 		})
 	}
 }
+
+// pool serves so many requests at a time, in a millisecond each.
+func pool(size int) model {
+	places := make(chan struct{}, size)
+	return func() time.Duration {
+		places <- struct{}{}
+		time.Sleep(time.Millisecond)
+		<-places
+		return 0
+	}
+}
+
+func TestASmallerPoolShowsOnlyBeyondItsSize(t *testing.T) {
+	simulate(t, Options{Connections: []int{8, 2}, Duration: 8 * time.Second}, func(j *job, serve func(model) *service) {
+		j.compare(context.Background(), [2]*service{serve(pool(16)), serve(pool(4))})
+		for _, c := range j.res.Comparisons {
+			if want := map[int]result.Verdict{2: result.Same, 8: result.Worse}[c.Connections]; c.Verdict != want {
+				t.Errorf("%s at %d connections is %s, want %s", c.Unit, c.Connections, c.Verdict, want)
+			}
+		}
+		if o := j.res.Onsets; len(o) != 1 || o[0].Connections != 8 || o[0].Below != 2 || o[0].BelowVerdict != result.Same {
+			t.Errorf("it begins at %+v", o)
+		}
+	})
+}

@@ -1,0 +1,47 @@
+package diagnose
+
+import (
+	"testing"
+
+	"github.com/contend/contend/internal/diagnose/evidence"
+	"github.com/contend/contend/internal/diagnose/rules"
+	"github.com/contend/contend/internal/run/result"
+	"github.com/contend/contend/internal/source/syntax"
+)
+
+func row(unit string, before, change float64, verdict result.Verdict) result.Comparison {
+	return result.Comparison{Unit: unit, Old: &result.Summary{Center: before}, Change: &change, Verdict: verdict}
+}
+
+func TestALossIsOfWaitingOrOfWork(t *testing.T) {
+	halved, latency := row(result.UnitThroughput, 1000, -0.5, result.Worse), row(result.UnitP50, 2, 1, result.Worse)
+	for name, c := range map[string]struct {
+		rows            []result.Comparison
+		waiting, showed bool
+	}{
+		"no more work":       {[]result.Comparison{halved, latency, row(result.UnitRequestCPU, 5e4, 0, result.Same)}, true, true},
+		"a little more work": {[]result.Comparison{halved, latency, row(result.UnitRequestCPU, 5e4, 0.1, result.Worse)}, true, true},
+		"twice the work":     {[]result.Comparison{halved, latency, row(result.UnitRequestCPU, 5e4, 1, result.Worse)}, false, true},
+		"only errors":        {[]result.Comparison{row(result.UnitErrors, 1, 4, result.Worse)}, false, false},
+	} {
+		loss, worse := LossIn(c.rows)
+		if !worse || loss.isWaiting() != c.waiting || loss.ShowsInProfiles() != c.showed {
+			t.Errorf("%s: got %+v", name, loss)
+		}
+	}
+}
+
+// A service's time is mostly waiting, which must not be spread over the functions of its CPU profile.
+func TestMoreWaitingIsNotBlamedOnTheCPU(t *testing.T) {
+	handler := evidence.Stack{{Func: "example.com/shop.handle", File: "shop.go", Line: 7, Origin: evidence.Own}}
+	var sides [2]*mainSide
+	for i := range sides {
+		cpu := &evidence.Profile{Samples: []evidence.Sample{{Stack: handler, Count: 200, Value: 2e9}}}
+		cpu.Ops, cpu.Wall, cpu.CPU = 4e4, 4e9, 2e9
+		sides[i] = &mainSide{Case: rules.Case{Evidence: &evidence.Evidence{Procs: 2, CPU: cpu}, Source: syntax.Near(t.TempDir())}}
+	}
+	regression := MainRegression{Loss: Loss{Time: Growth{Before: 2e6, Ratio: 3}}}
+	if findings, _ := regression.explain(sides, waitsOnly); len(findings) > 0 {
+		t.Errorf("got %+v", findings)
+	}
+}
