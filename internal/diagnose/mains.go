@@ -23,7 +23,8 @@ type Growth struct {
 	Ratio  float64 // of the new time to that
 }
 
-func (g Growth) grew() bool { return g.Ratio > 1 }
+func (g Growth) grew() bool     { return g.Ratio > 1 }
+func (g Growth) added() float64 { return g.Before * (g.Ratio - 1) }
 
 // A Loss is what got worse in a service or a program.
 type Loss struct {
@@ -74,17 +75,23 @@ const (
 // ShowsInProfiles is false if only errors or stalls got worse.
 func (l Loss) ShowsInProfiles() bool { return l.Time.grew() || l.CPU.grew() || l.Memory }
 
-// isWaiting reports whether the time grew by far more than the work did.
-func (l Loss) isWaiting() bool {
-	return l.Time.grew() && (!l.CPU.grew() || math.Log(l.CPU.Ratio) < math.Log(l.Time.Ratio)/2)
-}
-
 // A MainRegression is a service or a program that compare found to be worse.
 type MainRegression struct {
 	result.ID
 	Loss
 	Folder   string // of the run
 	Redactor store.Redactor
+}
+
+// isWaiting reports whether the time grew by far more than the work did.
+func (r MainRegression) isWaiting() bool {
+	if !r.Time.grew() || !r.CPU.grew() {
+		return r.Time.grew()
+	}
+	// A request can be held up by the added work of all that are under way, and by no more. A service
+	// that waits more also spends more CPU time on falling asleep, which may be a large part of a little.
+	tooLittleWork := r.Connections > 0 && float64(r.Connections)*r.CPU.added() < r.Time.added()/2
+	return tooLittleWork || math.Log(r.CPU.Ratio) < math.Log(r.Time.Ratio)/2
 }
 
 // A mainSide is what is known of one revision.
@@ -128,6 +135,9 @@ func (r MainRegression) explain(sides [2]*mainSide, waiting view) (findings []re
 	}
 	if len(findings) == 0 && (r.CPU.grew() || r.Memory) {
 		compare(r.CPU, workOnly)
+	}
+	if len(findings) == 0 && r.Time.grew() && !r.isWaiting() && fresh.Serves() {
+		compare(r.Time, waiting)
 	}
 	return findings, settled
 }

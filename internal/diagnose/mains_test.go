@@ -21,11 +21,13 @@ func TestALossIsOfWaitingOrOfWork(t *testing.T) {
 	}{
 		"no more work":       {[]result.Comparison{halved, latency, row(result.UnitRequestCPU, 5e4, 0, result.Same)}, true, true},
 		"a little more work": {[]result.Comparison{halved, latency, row(result.UnitRequestCPU, 5e4, 0.1, result.Worse)}, true, true},
-		"twice the work":     {[]result.Comparison{halved, latency, row(result.UnitRequestCPU, 5e4, 1, result.Worse)}, false, true},
+		"twice the work":     {[]result.Comparison{halved, latency, row(result.UnitRequestCPU, 1e5, 1, result.Worse)}, false, true},
+		"much of a little":   {[]result.Comparison{halved, latency, row(result.UnitRequestCPU, 3e4, 0.5, result.Worse)}, true, true},
 		"only errors":        {[]result.Comparison{row(result.UnitErrors, 1, 4, result.Worse)}, false, false},
 	} {
 		loss, worse := LossIn(c.rows)
-		if !worse || loss.isWaiting() != c.waiting || loss.ShowsInProfiles() != c.showed {
+		regression := MainRegression{ID: result.ID{Connections: 32}, Loss: loss}
+		if !worse || regression.isWaiting() != c.waiting || loss.ShowsInProfiles() != c.showed {
 			t.Errorf("%s: got %+v", name, loss)
 		}
 	}

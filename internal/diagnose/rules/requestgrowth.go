@@ -45,7 +45,11 @@ func ifCostlier(r Regression, before, after []Finding) (grown []Finding) {
 			f.slight = false
 		}
 		f.Figures["ns_per_request_before"] = was
-		f.Evidence += fmt.Sprintf(" Before the change, it cost a request %s.", span(was))
+		cost := "nothing"
+		if was > 0 {
+			cost = span(was)
+		}
+		f.Evidence += " Before the change, it cost a request " + cost + "."
 		grown = append(grown, f)
 	}
 	return grown

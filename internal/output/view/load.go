@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -144,11 +145,27 @@ func (v *view) stepDetails(res *result.Load) (all blocks) {
 
 func targetTable(targets []result.TargetPart) *doc.Table {
 	t := doc.NewTable("TARGET", ">REQS", ">ERRORS", ">P50", ">P90", ">P99", ">MAX")
+	origin := sharedOrigin(targets)
 	for _, part := range targets {
 		l, errors := part.Latency, part.Requests-part.OK
-		t.Add(part.Target, whole(part.Requests), whole(errors), ms(l.P50), ms(l.P90), ms(l.P99), ms(l.Max))
+		label := strings.Replace(part.Target, origin, "", 1)
+		t.Add(label, whole(part.Requests), whole(errors), ms(l.P50), ms(l.P90), ms(l.P99), ms(l.Max))
 	}
 	return t
+}
+
+var originPattern = regexp.MustCompile(`\w+://[^/]+`)
+
+// sharedOrigin is the scheme and host of all targets, which would only crowd their table. It is empty if they differ.
+func sharedOrigin(targets []result.TargetPart) (origin string) {
+	for _, part := range targets {
+		own := originPattern.FindString(part.Target)
+		if !strings.Contains(part.Target, own+"/") || origin != "" && own != origin {
+			return ""
+		}
+		origin = own
+	}
+	return origin
 }
 
 // timeline shows, of a long run, the worst second of each stretch.

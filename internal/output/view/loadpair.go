@@ -60,8 +60,8 @@ func pairSummary(comparisons []result.Comparison) []string {
 	return each(loads, func(rows []result.Comparison) string {
 		gravest := slices.MinFunc(rows, func(a, b result.Comparison) int { return severity(a.Verdict) - severity(b.Verdict) })
 		if gravest.Verdict == result.Same {
-			return "at " + loadName(gravest) + " the same"
+			return loadName(gravest) + " the same"
 		}
-		return joined(" ", "at", rowName(gravest), string(gravest.Verdict))
+		return joined(" ", rowName(gravest), string(gravest.Verdict))
 	})
 }
