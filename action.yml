@@ -1,5 +1,5 @@
 name: contend
-description: Tell whether a change made Go benchmarks slower, and why.
+description: Tell whether a change made Go benchmarks, services or programs slower, and why.
 branding:
   icon: activity
   color: blue

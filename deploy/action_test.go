@@ -26,8 +26,10 @@ func TestActionPassesActionlint(t *testing.T) {
 	s.write("action.yml", action)
 	s.write(".github/workflows/steps.yml", "on:\n  workflow_call:\n    inputs:\n"+indent("    ", inputs)+"jobs:\n  steps:\n    runs-on: ubuntu-latest\n"+indent("  ", steps))
 
-	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(s.read("../docs/ci.md"))[1]
-	s.write(".github/workflows/example.yml", regexp.MustCompile(`contend/contend@\S+`).ReplaceAllString(example, "./"))
+	for _, page := range []string{"ci", "history"} {
+		example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(s.read("../docs/" + page + ".md"))[1]
+		s.write(".github/workflows/"+page+".yml", regexp.MustCompile(`contend/contend@\S+`).ReplaceAllString(example, "./"))
+	}
 	s.git("init", "--quiet")
 	s.exits(0, "actionlint")
 	s.exits(0, "shellcheck", here(t, "action.sh"), here(t, "slurm.sbatch"), here(t, "testdata/slurm-cluster.sh"))

@@ -28,7 +28,7 @@ func causes(findings []rules.Finding) (all []rules.Cause) {
 }
 
 func TestEveryRuleIsWhole(t *testing.T) {
-	table := readDoc(t, "explain.md")
+	table := readDoc(t, "explain.md") + readDoc(t, "services.md")
 	for i, rule := range rules.All {
 		if rule.Title == "" || rule.Compare == nil || (rule.Find == nil) != (rule.Needs == "") {
 			t.Errorf("%s needs a Title, a Compare, and Needs beside a Find", rule.Cause)
@@ -42,7 +42,7 @@ func TestEveryRuleIsWhole(t *testing.T) {
 			}
 		}
 		if !strings.Contains(table, "| `"+string(rule.Cause)+"` |") {
-			t.Errorf("%s has no row in explain.md", rule.Cause)
+			t.Errorf("%s has no row in explain.md or services.md", rule.Cause)
 		}
 	}
 }

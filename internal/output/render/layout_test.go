@@ -28,6 +28,10 @@ func writeRecord(w io.Writer, r *store.Record, opts render.Options) error {
 		return render.Load(w, r.Load, opts)
 	case r.Lab != nil:
 		return render.Lab(w, r.Lab, opts)
+	case r.Bisect != nil:
+		return render.Bisect(w, r.Bisect, opts)
+	case r.History != nil:
+		return render.History(w, r.History, opts)
 	}
 	return render.Compare(w, r.Compare, opts)
 }

@@ -162,12 +162,13 @@ func TestAStoreOfFormat1Opens(t *testing.T) {
 	if err := os.CopyFS(store, os.DirFS("testdata/format1")); err != nil {
 		t.Fatal(err)
 	}
-	pairs := among(t, open(t, store, someTerms), []string{"OLDTREE", "NEWTREE"})
+	trees := []string{"74a1e0df76393b629d60f3667b1325aeab2874e2", "ac3aab50155f079999e5d863c6daf1a824f5c8ce"}
+	pairs := among(t, open(t, store, someTerms), trees)
 	if len(pairs) != 1 || pairs[0].Manner != Verdict || !pairs[0].Explained {
 		t.Fatalf("got %+v", pairs)
 	}
-	c := pairs[0].Parts[0].Rows[0].Comparisons[0]
-	if c.Verdict != result.Worse || c.Change == nil || c.Old.Center == 0 || len(c.Findings) == 0 {
+	c := pairs[0].Parts[0].Rows[0].Comparisons[1]
+	if c.Unit != result.UnitBytes || c.Verdict != result.Worse || c.Change == nil || c.Old.Center == 0 || len(c.Findings) == 0 {
 		t.Errorf("got %+v", c)
 	}
 }

@@ -42,6 +42,10 @@ func pageOf(set attach.Set) func(io.Writer) error {
 		return page(render.Load, r.Load, set)
 	case r.Lab != nil:
 		return page(render.Lab, r.Lab, set)
+	case r.Bisect != nil:
+		return page(render.Bisect, r.Bisect, set)
+	case r.History != nil:
+		return page(render.History, r.History, set)
 	}
 	return page(render.Compare, set.Record.Compare, set)
 }
@@ -69,6 +73,11 @@ func TestEveryKindOfRun(t *testing.T) {
 		"format1-load":     {"The knee", []string{".box text.rule", ".box circle.hollow"}},
 		"format1-service":  {"600 ok/s", []string{"#over-time path.line", "#findings .marked", ".frames .own"}},
 		"format1-canary":   {"The canary is worse in P95", []string{".strip path.whisker.bad", ".strip path.dots.second"}},
+		"format1-account":  {"606 ok/s", []string{".stack .part-pools rect", ".stack .part-downstream rect"}},
+		"format1-serve":    {"1 worse in req/s", []string{".strip path.whisker.bad", ".listing .marked"}},
+		"format1-exec":     {"1 slower", []string{".strip path.whisker.bad", ".listing .marked"}},
+		"format1-bisect":   {"2 culprits", []string{"article .listing .marked"}},
+		"format1-history":  {"2 steps for the worse", []string{".box path.area", ".box a circle"}},
 		"format1-lab":      {"2 refuted", []string{"article .strip .band"}},
 		"format1-duel":     {"req/s worse", []string{".strip path.whisker.bad", ".strip path.dots.first", ".box circle.second"}},
 	} {
@@ -107,6 +116,17 @@ func (p tab) click(element string) {
 		[box.left + 6, box.top + box.height / 2]
 	}`)
 	p.do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+func TestAStepOpensItsCommit(t *testing.T) {
+	p := open(t, pageOf(recorded(t, "format1-history")))
+	p.click(`document.querySelector(".box a circle")`)
+	p.do(chromedp.WaitVisible("details:target .listing"))
+	for _, want := range []string{"Ignore case in a search", "catalog/search.go +1 −1", "GC pressure in Search"} {
+		if got := p.text("details:target"); !strings.Contains(got, want) {
+			t.Errorf("%q is not in %q", want, got)
+		}
+	}
 }
 
 func TestZoom(t *testing.T) {
