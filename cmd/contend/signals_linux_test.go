@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/contend/contend/internal/run/result"
+	"github.com/contend/contend/internal/testutil/scripttest"
 )
 
 // Once $GATE is set and a first block has been saved, the benchmark connects
@@ -78,7 +79,7 @@ func (p project) write(name, text string) {
 
 func (p project) command(name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(p.Context(), name, args...)
-	cmd.Dir, cmd.Env = p.repo, append(os.Environ(), isolatedEnv(p.dir)...)
+	cmd.Dir, cmd.Env = p.repo, append(os.Environ(), scripttest.IsolatedEnv(p.dir)...)
 	return cmd
 }
 

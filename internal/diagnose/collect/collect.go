@@ -34,6 +34,8 @@ const (
 	minExactOps  = 500
 	maxRecorded  = 90_000
 	allocSamples = 30_000
+	// recordingTime is allowed for each allocation's stack, on a busy machine. A pass that is cut off has no count of operations.
+	recordingTime = 40 * time.Microsecond
 )
 
 // A Benchmark is one that was built with the agent.
@@ -194,7 +196,7 @@ func (s *session) opsFor(part float64) int {
 	return max(int(n*part), 1)
 }
 
-// pass runs a fixed count, so that collectors need not start over with each trial run.
+// pass runs a fixed count, so that collectors need not start over with each trial run. The plan's Length is time to spare.
 func (s *session) pass(
 	ctx context.Context, target gobench.Target, plan profiler.ContendPlan, part float64,
 ) (profiler.ContendReport, error) {
@@ -205,7 +207,7 @@ func (s *session) pass(
 		plan.Resets = 2
 	}
 	plan.Grain = uint64(max(1e5/s.NsPerOp, 1))
-	plan.Length = time.Duration((0.3+1.5*part)*float64(s.Length) + 3*s.NsPerOp)
+	plan.Length += time.Duration((0.3+1.5*part)*float64(s.Length) + 3*s.NsPerOp)
 	target.Timeout += plan.Length
 	report, _, err := s.run(ctx, target, plan, sampler.Slice{N: plan.N})
 	return report, err
@@ -251,7 +253,7 @@ func (s *session) profileCPU(ctx context.Context) error {
 func (s *session) profileAllocs(ctx context.Context) error {
 	part := 0.2
 	n, objects := float64(s.opsFor(part)), s.first.Objects/float64(max(s.first.N, 1))
-	plan := profiler.ContendPlan{Pass: profiler.ContendAllocs, AllocRate: 1}
+	plan := profiler.ContendPlan{Pass: profiler.ContendAllocs, AllocRate: 1, Length: maxRecorded * recordingTime}
 	switch {
 	case n*objects <= maxRecorded:
 	case minExactOps*objects <= maxRecorded:

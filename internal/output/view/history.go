@@ -109,7 +109,7 @@ func (v *view) stepBlock(group []result.CommitStep) doc.Block {
 func (l timeline) courseTables(series []result.Series, medium Medium) (tables blocks) {
 	for _, group := range groupBy(series, func(s result.Series) string { return s.Package }) {
 		t := doc.NewTable("BENCHMARK", "COURSE", ">AT THE END", "SINCE THE START", ">STEPS")
-		t.Columns[2].Spare = true
+		t.Columns[1].Spare = true
 		for i, s := range group {
 			last := s.Points[len(s.Points)-1]
 			row := t.Add(costName(s.ID, s.Unit), "", optional(last.Value, tickless(s.Unit)), sinceStart(s), stepCount(s))
