@@ -100,7 +100,7 @@ func (j *job) addDiagnosis(d diagnose.Diagnosis) {
 	earlier := slices.DeleteFunc(j.res.Findings, func(f result.Finding) bool {
 		return slices.ContainsFunc(findings, func(g result.Finding) bool { return f.Cause == g.Cause })
 	})
-	j.res.Findings, j.res.Saturated = append(findings, earlier...), &d.Subject
+	j.res.Findings, j.res.Saturated = slices.Concat(findings, earlier), &d.Subject
 	if len(d.Leads) > 0 {
 		j.res.Leads = j.log.Findings(d.Leads)
 	}

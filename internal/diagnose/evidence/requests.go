@@ -1,6 +1,9 @@
 package evidence
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Part is one of the things that a request's time goes to.
 type Part uint8
@@ -127,7 +130,7 @@ func (r *Requests) Typical() Tally {
 		return r.Finished
 	}
 	done, open := r.Finished, r.Unfinished
-	costs := append(done.Costs[:len(done.Costs):len(done.Costs)], open.Costs...)
+	costs := slices.Concat(done.Costs, open.Costs)
 	return Tally{Count: done.Count + open.Count, Time: done.Time + open.Time, Costs: costs}
 }
 

@@ -82,3 +82,27 @@ func checkAccount(t *testing.T, r serviceRecording) {
 		t.Errorf("the parts add up to %v ns, and the mean is %v", total, mean)
 	}
 }
+
+func TestAQueueIsNotALeak(t *testing.T) {
+	for _, name := range []string{"sqlpool", "semaphore", "connlimit"} {
+		c := serviceCase(t, name)
+		c.Drained = nil // as for explain, which cannot end the load
+		for _, f := range rules.Diagnose(c) {
+			if f.Cause == rules.GoroutineLeak {
+				t.Errorf("%s: %+v", name, f)
+			}
+		}
+	}
+}
+
+func TestALockAroundAWriteIsItsSymptom(t *testing.T) {
+	found := rules.Diagnose(serviceCase(t, "audit"))
+	if len(found) == 0 || found[0].Cause != rules.BlockingIO {
+		t.Fatalf("got %+v", found)
+	}
+	for _, f := range found[1:] {
+		if f.Cause == rules.LockContention && f.SymptomOf != rules.BlockingIO {
+			t.Errorf("the lock stands alone: %+v", f)
+		}
+	}
+}

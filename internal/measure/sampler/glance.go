@@ -17,7 +17,7 @@ func (t *Trial) glanceNeed() judge.Need {
 	switch {
 	case t.need == judge.Nothing || t.need == judge.UnroundedCount:
 		return t.need
-	case len(t.units) == 0 || t.blocks[short] < t.firstLook() && !(t.lead().Blatant && t.need == judge.LongBlock):
+	case len(t.units) == 0 || t.blocks[short] < t.firstLook() && (!t.lead().Blatant || t.need != judge.LongBlock):
 		return judge.ShortBlock
 	case t.Spent < t.budget/budgetShare && slices.ContainsFunc(t.drivers(), isRough):
 		return judge.ShortBlock

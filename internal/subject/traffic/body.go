@@ -25,7 +25,7 @@ type replyBody struct {
 
 // read takes a body to its end, and holds it only if asked to.
 func (b *replyBody) read(from io.Reader, hold bool) error {
-	var to io.Writer = io.Discard
+	to := io.Discard
 	if hold {
 		to = &b.raw
 	}
