@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/contend/contend/internal/diagnose/collect"
@@ -60,13 +61,17 @@ func (r Regression) Explain(ctx context.Context) (findings []result.Finding, war
 	small = small && !regression.MemoryAccountsForTime()
 	moreCPU(roundLengths - 1)
 	found := regression.Explain()
-	for round := 1; round < maxRounds && !rules.Settled(found) && moreCPU(roundLengths); round++ {
+	// Once an allocation is named, the user has a line to mend, and is not kept waiting for the rest of the time.
+	settled := func() bool { return rules.Settled(found) || slices.ContainsFunc(found, isSureAllocation) }
+	for round := 1; round < maxRounds && !settled() && moreCPU(roundLengths); round++ {
 		found = regression.Explain()
 	}
 	// Gains are parts of the new time, which the measured ratio gives better than a profile taken later.
 	regression.New.NsPerOp = regression.Old.NsPerOp * regression.Ratio
 	return r.New.present(regression.New, found, regression.Changes), fresh.Warnings, nil
 }
+
+func isSureAllocation(f rules.Finding) bool { return f.Cause == rules.GCPressure && f.Doubt == "" }
 
 // hasTime reports whether longer profiles would still leave time for other regressions.
 func hasTime(ctx context.Context) bool {

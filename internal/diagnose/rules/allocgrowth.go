@@ -15,6 +15,10 @@ const (
 	minAllocGrowth = 1.05
 	// allocSigmas are the standard errors by which a sampled profile must have grown, at one of its many sites.
 	allocSigmas = 3.5
+	// What a run allocates once, such as its goroutines, differs between two exact profiles. So all bytes or all
+	// objects must have grown by minTotalGrowth, and by minBytes or minObjects for each operation.
+	minTotalGrowth       = 0.003
+	minBytes, minObjects = 0.5, 0.05
 )
 
 // grownAllocations counts bytes and objects, which noise does not move.
@@ -26,7 +30,7 @@ func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
 	memoryGrowth := max(r.New.memoryShare()*r.Ratio-r.Old.memoryShare(), 0)
 	for _, bytes := range r.split(all, byEditOrFunction) {
 		objects := bytes.inObjects()
-		ofBytes, ofObjects := r.partOf(bytes, all), r.partOf(objects, all.inObjects())
+		ofBytes, ofObjects := r.partOf(bytes, all, minBytes), r.partOf(objects, all.inObjects(), minObjects)
 		part, measure := ofBytes, bytes
 		if ofObjects > ofBytes {
 			part, measure = ofObjects, objects
@@ -88,9 +92,12 @@ func (g growth) inObjects() growth {
 }
 
 // partOf is the part of the whole growth that one makes up, or zero if either is chance.
-func (r Regression) partOf(g, all growth) float64 {
+func (r Regression) partOf(g, all growth, least float64) float64 {
+	if all.amount() < max(least, minTotalGrowth*all.was()) {
+		return 0
+	}
 	chance := math.Sqrt(samplingVariance(g.old, r.Old.Allocs) + samplingVariance(g.fresh, r.New.Allocs))
-	if all.amount() <= 0 || g.is() < minAllocGrowth*g.was() || g.amount() < allocSigmas*chance {
+	if g.is() < minAllocGrowth*g.was() || g.amount() < allocSigmas*chance {
 		return 0
 	}
 	return min(g.amount()/all.amount(), 1)

@@ -90,6 +90,23 @@ func TestSamplingErrorIsNoGrowthInAllocations(t *testing.T) {
 	}
 }
 
+// The objects of f grow in size, and their number stays. g allocates a few times in a whole run.
+func TestWhatARunAllocatesOnceIsNoGrowth(t *testing.T) {
+	source := sourceOf(t, "package a\nfunc f() {}\nfunc g() {}\n")
+	const ops = 2000
+	exact := func(sizeOfF, countOfG float64) rules.Case {
+		p := &evidence.Profile{Window: evidence.Window{Ops: ops}, Rate: 1, Samples: []evidence.Sample{
+			{Stack: evidence.Stack{{Func: "a.f", File: "a.go", Line: 2}}, Count: 5 * ops, Value: 5 * ops * sizeOfF, Size: sizeOfF},
+			{Stack: evidence.Stack{{Func: "a.g", File: "a.go", Line: 3}}, Count: countOfG, Value: 64 * countOfG, Size: 64},
+		}}
+		return rules.Case{Evidence: &evidence.Evidence{Allocs: p, NsPerOp: 100}, Source: source}
+	}
+	r := rules.Regression{Old: exact(64, 2), New: exact(80, 9), Changes: syntax.Diff(source, source), Ratio: 1, Memory: true}
+	if found := r.Explain(); len(found) != 1 || found[0].At.Func != "a.f" {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestStuckGoroutines(t *testing.T) {
 	source := sourceOf(t, `package a
 func get() { mu.Lock() }
