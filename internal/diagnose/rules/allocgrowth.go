@@ -15,9 +15,9 @@ const (
 	minAllocGrowth = 1.05
 	// allocSigmas are the standard errors by which a sampled profile must have grown, at one of its many sites.
 	allocSigmas = 3.5
-	// What a run allocates once, such as its goroutines, differs between two exact profiles. So all bytes or all
-	// objects must have grown by minTotalGrowth, and by minBytes or minObjects for each operation.
-	minTotalGrowth       = 0.003
+	// What a run allocates once, such as its goroutines, differs between two exact profiles. So a site must have
+	// grown by minOfAll of all bytes or objects, and by minBytes or minObjects for each operation.
+	minOfAll             = 0.002
 	minBytes, minObjects = 0.5, 0.05
 )
 
@@ -93,7 +93,7 @@ func (g growth) inObjects() growth {
 
 // partOf is the part of the whole growth that one makes up, or zero if either is chance.
 func (r Regression) partOf(g, all growth, least float64) float64 {
-	if all.amount() < max(least, minTotalGrowth*all.was()) {
+	if all.amount() <= 0 || g.amount() < max(least, minOfAll*all.was()) {
 		return 0
 	}
 	chance := math.Sqrt(samplingVariance(g.old, r.Old.Allocs) + samplingVariance(g.fresh, r.New.Allocs))
