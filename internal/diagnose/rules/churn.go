@@ -89,8 +89,9 @@ func (c Case) churnRemedy(at evidence.Frame, costs []evidence.Cost) string {
 		return "database/sql keeps two idle connections unless told otherwise: raise SetMaxIdleConns to the " +
 			"number in use at once, and see that SetConnMaxLifetime is not too short."
 	case through("net/http.(*Transport)."):
-		return "Share one http.Transport, with keep-alives on, and raise its MaxIdleConnsPerHost from 2 to the number " +
-			"of calls at once. Read each response's body to its end and close it, or its connection is dropped."
+		return "Share one http.Transport, with keep-alives on, and raise its MaxIdleConnsPerHost (2 by default) " +
+			"to the number of calls at once. " +
+			"Read each response's body to its end and close it, or its connection is dropped."
 	case through("google.golang.org/grpc.(*ClientConn)."):
 		return "Make one grpc.ClientConn at start-up, and share it: it carries any number of calls at once."
 	}
