@@ -25,6 +25,9 @@ func serviceCase(t *testing.T, name string) rules.Case {
 }
 
 func TestServices(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads many recordings, and starts no goroutine")
+	}
 	services, err := corpus.ReadServices(servicesDir)
 	if err != nil || len(services) == 0 {
 		t.Fatalf("reading the corpus: %d services, %v", len(services), err)
