@@ -3,6 +3,7 @@ package cli
 import (
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,15 +61,27 @@ func (a *app) takeHeaders(cmd *cobra.Command, to *store.Destination, lines []str
 	return traffic.Canonical(header), err
 }
 
-// readHeaders treats each header as a credential, whatever its name.
+// plainHeaders choose how a reply is made, so a rerun needs them. They never hold a credential.
+var plainHeaders = []string{
+	"accept", "accept-encoding", "accept-language", "cache-control", "connection", "content-encoding", "content-type", "range",
+}
+
+// shownHeader treats any other header as a credential, whatever its name.
+func shownHeader(line string) string {
+	name, _, _ := strings.Cut(line, ":")
+	if slices.Contains(plainHeaders, strings.ToLower(name)) {
+		return line
+	}
+	return name + ": " + redacted
+}
+
 func readHeaders(record *store.Record, lines []string) (http.Header, error) {
 	header := http.Header{}
 	for _, line := range lines {
 		if err := traffic.AddHeader(header, line); err != nil {
 			return nil, err
 		}
-		name, _, _ := strings.Cut(line, ":")
-		record.Conceal(line, name+": REDACTED")
+		record.Conceal(line, shownHeader(line))
 	}
 	return header, nil
 }

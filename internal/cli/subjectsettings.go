@@ -120,8 +120,8 @@ func (s *subjectSettings) forRerun() (words []string) {
 	s.visitGiven(func(f *pflag.Flag) {
 		values := slices.Clone(valuesOf(f))
 		for i, value := range values {
-			if name, _, _ := strings.Cut(value, ":"); f.Name == "header" {
-				values[i] = name + ": " + redacted
+			if f.Name == "header" {
+				values[i] = shownHeader(value)
 			} else if mayHoldCredential(f.Name, value) {
 				values[i] = redacted
 			}

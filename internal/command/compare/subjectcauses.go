@@ -55,7 +55,7 @@ func whyUnexplained(ctx context.Context, findings []result.Finding, err error, r
 	switch {
 	case err != nil && interrupted(ctx):
 	case err != nil && ctx.Err() != nil:
-		return "--total left no time to profile it; rerun it alone"
+		return "--total left no time to profile it; raise that, or rerun it now that it is compiled"
 	case err != nil:
 		headline, _, _ := strings.Cut(err.Error(), "\n")
 		return "profiling it did not work: " + rec.log.Output(headline)

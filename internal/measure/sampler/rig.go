@@ -26,12 +26,19 @@ type onRig struct {
 	first Side
 }
 
+// fewestRigLayouts use up the budget of a program that takes seconds to link. With fewer, the interval widens fast.
+const fewestRigLayouts = 14
+
 // length makes a block last as long as its layout took to arrange, and
 // longer as blocks add up, so that a hard case does not spend its time linking.
 func (p *onRig) length(slot slot) time.Duration {
 	t := p.trial
 	length := max(leastRigBlock, slot.arranging) * time.Duration(1+t.blocks[short]/(2*judge.FirstLook))
-	return max(min(length, t.budget/(3*judge.FirstLook)), 2*p.least)
+	longest := t.budget / (3 * judge.FirstLook)
+	if slot.arranging > 2*longest && !t.isGross() {
+		longest = t.budget / fewestRigLayouts
+	}
+	return max(min(length, longest), 2*p.least)
 }
 
 func (p *onRig) step(ctx context.Context, r *runner, slot slot) error {

@@ -236,11 +236,11 @@ func (l *Level) died(v *server) error {
 	return v.fail(fmt.Sprintf("%s under load, at %v,", v.death(), l))
 }
 
-// merged adds stats to a sum, which may be nil.
+// merged adds stats to a sum, which may be nil. Only the result may be used afterwards.
 func merged(sum, stats *traffic.Stats) *traffic.Stats {
 	if sum == nil {
 		return stats
 	}
-	sum.Merge(stats)
+	sum.Absorb(stats)
 	return sum
 }

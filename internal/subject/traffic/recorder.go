@@ -93,6 +93,7 @@ func (r *recorder) tick(start time.Time, see func(Second)) (stop func()) {
 
 func (r *recorder) endSecond() {
 	sum := Tally{Latency: newTimes(2)}
+	defer sum.Latency.release()
 	for _, p := range r.stripes {
 		p.mu.Lock()
 		sum.merge(p.second)
@@ -120,7 +121,10 @@ func (r *recorder) close(elapsed time.Duration, paced bool) *Stats {
 	}
 	s := r.stripes[0].stats
 	for _, p := range r.stripes[1:] {
-		s.Merge(p.stats)
+		s.Absorb(p.stats)
+	}
+	for _, p := range r.stripes {
+		p.second.Latency.release()
 	}
 	s.Timeline, s.Elapsed, s.Window = r.timeline, elapsed, elapsed
 	quickest, end := time.Duration(s.Latency.h.Min())*time.Microsecond, r.stripes[0].end

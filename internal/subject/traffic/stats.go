@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"sync"
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
@@ -11,7 +12,21 @@ type Times struct{ h *hdrhistogram.Histogram }
 
 const longest = int64(time.Hour / time.Microsecond)
 
-func newTimes(digits int) Times { return Times{hdrhistogram.New(1, longest, digits)} }
+// spareTimes has released histograms, by their digits. One takes up to 200 KB, and a
+// collector that had to clear up after every turn of 10 ms would run beside the server.
+var spareTimes [4]sync.Pool
+
+func newTimes(digits int) Times {
+	if h, ok := spareTimes[digits].Get().(*hdrhistogram.Histogram); ok {
+		return Times{h}
+	}
+	return Times{hdrhistogram.New(1, longest, digits)}
+}
+
+func (t Times) release() {
+	t.h.Reset()
+	spareTimes[t.h.SignificantFigures()].Put(t.h)
+}
 
 func (t Times) add(d time.Duration) { _ = t.h.RecordValue(min(max(d.Microseconds(), 0), longest)) } // it is in range
 
@@ -98,6 +113,18 @@ func (s *Stats) Group(i int) Tally {
 
 // Throughput is in successes a second.
 func (s *Stats) Throughput() float64 { return float64(s.InWindow) / max(s.Window.Seconds(), 1e-9) }
+
+// Absorb merges stats that a run has just returned, and takes their memory for later runs. They must not be used again.
+func (s *Stats) Absorb(other *Stats) {
+	s.Merge(other)
+	for _, group := range other.Groups {
+		group.Latency.release()
+	}
+	for _, times := range []Times{other.Latency, other.FirstByte, other.Lateness} {
+		times.release()
+	}
+	*other = Stats{}
+}
 
 // Merge adds another run of the same mix, but not its timeline.
 func (s *Stats) Merge(other *Stats) {
