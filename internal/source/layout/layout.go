@@ -8,11 +8,13 @@
 //
 // That takes a patched linker, whose added files are in the folder hooks. For
 // package reach, the same linker also lists a program's symbols and inserts probes.
+// Linking takes longer than measuring, so where it can, a Template makes the layouts from one link.
 package layout
 
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -53,7 +55,9 @@ type place struct{ program, index int }
 // A Plan is the slots of a set of programs.
 type Plan struct {
 	programs [][]Function
-	slots    []*slot
+	slots    []*slot // those that are shuffled
+	// The first and the last slot stay in their places, so that only code differs between layouts, and no size.
+	first, last *slot
 }
 
 // Match finds the functions that the programs have in common.
@@ -83,8 +87,34 @@ func Match(programs [][]Function) *Plan {
 			s.users = append(s.users, place{program, index})
 		}
 	}
+	slices.SortStableFunc(plan.slots, byKind)
+	plan.first = plan.takeCommon(slices.All(plan.slots))
+	plan.last = plan.takeCommon(slices.Backward(plan.slots))
 	return plan
 }
+
+func byKind(a, b *slot) int { return cmp.Compare(a.Kind, b.Kind) }
+
+// takeCommon takes a slot of the first kind out of the shuffle: one that all programs fill alike, or else an empty one.
+func (p *Plan) takeCommon(slots iter.Seq2[int, *slot]) *slot {
+	kind := -1
+	for i, s := range slots {
+		if kind >= 0 && s.Kind != kind {
+			break
+		}
+		if kind = s.Kind; len(s.users) == len(p.programs) && !s.edited {
+			p.slots = slices.Delete(p.slots, i, i+1)
+			return s
+		}
+	}
+	return &slot{Function: Function{Align: 1}}
+}
+
+// HasFixedEnds reports whether each program's code begins and ends alike in all layouts, as a Template needs.
+func (p *Plan) HasFixedEnds() bool { return p.first.users != nil && p.last.users != nil }
+
+// Functions are those of one program.
+func (p *Plan) Functions(program int) []Function { return p.programs[program] }
 
 // HasEdits reports whether some function's code differs between the programs.
 func (p *Plan) HasEdits() bool {
@@ -99,7 +129,16 @@ const NoShift = -1
 
 // Offsets returns, for each program, where each of its functions lies under a seed.
 // Unless shift is NoShift, edited functions start that many bytes into a cache line.
-func (p *Plan) Offsets(seed, shift int64) [][]int64 {
+func (p *Plan) Offsets(seed, shift int64) [][]int64 { return p.offsets(seed, shift, 0) }
+
+// SpreadOut is the layout of a seed with gaps in it. The linker's tables follow the
+// order of the functions, so only such a layout comes out of a Template byte for byte as it does out of the linker.
+func (p *Plan) SpreadOut(seed int64) [][]int64 { return p.offsets(seed, NoShift, CacheLine) }
+
+// gapEvery is how many slots lie between two gaps.
+const gapEvery = 16
+
+func (p *Plan) offsets(seed, shift, gap int64) [][]int64 {
 	offsets := make([][]int64, len(p.programs))
 	var end int64
 	for program, functions := range p.programs {
@@ -115,18 +154,38 @@ func (p *Plan) Offsets(seed, shift int64) [][]int64 {
 	}
 	slots := slices.Clone(p.slots)
 	rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(slots), func(i, j int) { slots[i], slots[j] = slots[j], slots[i] })
-	slices.SortStableFunc(slots, func(a, b *slot) int { return cmp.Compare(a.Kind, b.Kind) })
-	for _, s := range slots {
-		start := roundUp(end, s.Align)
-		if s.edited && shift != NoShift {
-			start = roundUp(end, CacheLine) + shift
-		}
+	slices.SortStableFunc(slots, byKind)
+	put := func(s *slot, start int64) {
 		for _, user := range s.users {
 			offsets[user.program][user.index] = start
 		}
 		end = start + s.Size
 	}
+	put(p.first, roundUp(end, p.first.Align))
+	limit := end + p.room()
+	for i, s := range slots {
+		if i%gapEvery == 0 {
+			end += gap
+		}
+		if s.edited && shift != NoShift {
+			put(s, roundUp(end, CacheLine)+shift)
+		} else {
+			put(s, roundUp(end, s.Align))
+		}
+	}
+	put(p.last, roundUp(limit, p.last.Align))
 	return offsets
+}
+
+// room holds the shuffled slots in any order, with any shift or gap.
+func (p *Plan) room() int64 {
+	room := int64(len(p.slots)/gapEvery+1) * CacheLine
+	for _, s := range p.slots {
+		if room += s.Size + s.Align; s.edited {
+			room += 2 * CacheLine
+		}
+	}
+	return room
 }
 
 func roundUp(offset, align int64) int64 { return (offset + align - 1) / align * align }

@@ -29,6 +29,7 @@ var additions = map[string]string{
 	"layout/protocol.go":         "protocol.go",
 	"ld/contend_arrange.go":      "hooks/arrange.go",
 	"ld/contend_probes.go":       "hooks/probes.go",
+	"ld/contend_sites.go":        "hooks/sites.go",
 	"ld/contend_symbols.go":      "hooks/symbols.go",
 	"loader/contend_redirect.go": "hooks/redirect.go",
 }
@@ -46,6 +47,7 @@ var patches = []patch{
 	insertBefore("ldr := ctxt.loader", "contendListSymbols(ctxt); contendAddProbes(ctxt); "),
 	insertBefore(`text := ctxt.xdefine("runtime.text",`, "contendArrange(ctxt); "),
 	insertBefore("if sect.Align < align {", "va = contendPlace(s, va, big); "),
+	{"ld/main.go", "func Main(", "asmb(ctxt)", "contendListSites(ctxt); asmb(ctxt)"},
 	{"loader/loader.go", "type Reloc struct", "func (rel Reloc) Sym()", "func (rel Reloc) contendOwnSym()"},
 }
 

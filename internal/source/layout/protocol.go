@@ -61,12 +61,23 @@ type Source struct {
 	Line       int
 }
 
+// Landmarks are the addresses of what a Template has to mend by itself.
+type Landmarks struct {
+	File, Text                   uint32 // the first byte of the file, and of the code
+	Header, Functab, Findfunctab uint32 // the runtime's tables of functions
+	FIPS                         uint32 // zero if the program has no such checksum
+}
+
 // The settings that the patched linker reads.
 const (
 	// ListVariable names a file. The linker writes its functions there, for Parse, and stops.
 	ListVariable = "CONTEND_LINK_LIST"
 	// OffsetsVariable names a file, written by Format, that says where each function goes.
 	OffsetsVariable = "CONTEND_LINK_OFFSETS"
+	// SitesVariable names a file, which the linker writes only for a program that can be a Template. It has Landmarks, and then
+	// three numbers of 32 bits for each word that depends on the layout: its address, the function that it
+	// points to, and the one that it counts from. Functions are numbered from 1, and 0 is none.
+	SitesVariable = "CONTEND_LINK_SITES"
 	// CopyVariable names a file. The linker copies itself there, and stops. So "go run"
 	// can build it, which keeps the program in Go's own cache.
 	CopyVariable = "CONTEND_LINK_COPY"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/contend/contend/internal/source/layout"
 )
@@ -14,6 +15,8 @@ import (
 type Linkers struct {
 	mu    sync.Mutex
 	built map[string]linker // by GOROOT
+
+	templateBytes atomic.Int64 // that its stages keep on disk
 }
 
 type linker struct {

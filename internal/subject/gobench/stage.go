@@ -22,18 +22,24 @@ type Stage struct {
 	Ahead int
 	// Unmatched says why each program was shuffled on its own, in spite of Linkers.
 	Unmatched error
+	// NoTemplates says why each matched layout takes a run of the linker.
+	NoTemplates error
 
 	seed    int64 // of the present layout
 	plan    *layout.Plan
 	shifted bool
 	ready   []int64 // the layouts that were linked ahead
+	// templateOffsets are those of each program's template; nil if there are none.
+	templateOffsets [][]int64
 }
 
 // Arrange gives each program a binary whose functions are shuffled by the seed.
 func (s *Stage) Arrange(ctx context.Context, seed int64) error {
 	s.seed = seed
 	if s.Linkers != nil && s.plan == nil && s.Unmatched == nil {
-		s.Unmatched = s.match(ctx)
+		if s.Unmatched = s.match(ctx); s.Unmatched == nil {
+			s.NoTemplates = s.makeTemplates(ctx)
+		}
 	}
 	if !slices.Contains(s.ready, seed) {
 		if err := s.linkFrom(ctx, seed); err != nil {
@@ -168,6 +174,9 @@ func (s *Stage) match(ctx context.Context) error {
 func (s *Stage) linkFrom(ctx context.Context, first int64) error {
 	s.dropSpares()
 	errs := make([]error, 1+s.Ahead)
+	if s.Matched() && s.templateOffsets != nil {
+		errs = errs[:1] // nothing is gained by making them ahead
+	}
 	var linking sync.WaitGroup
 	for i := range errs {
 		seed := first + int64(i)
@@ -190,17 +199,25 @@ func (s *Stage) link(ctx context.Context, seed int64) error {
 	}
 	offsets := s.plan.Offsets(seed, s.shift(seed))
 	return s.eachProgram(func(i int, p *Program) error {
-		linker, err := s.Linkers.For(ctx, p)
-		if err != nil {
-			return err
+		if s.templateOffsets != nil {
+			return s.relink(i, offsets[i], p.sparePath(seed))
 		}
-		list := p.sparePath(seed) + ".offsets"
-		if err := os.WriteFile(list, layout.Format(offsets[i]), 0o666); err != nil {
-			return err
-		}
-		defer func() { _ = os.Remove(list) }()
-		return p.replay(ctx, linker, []string{"-o", p.sparePath(seed)}, layout.OffsetsVariable+"="+list)
+		return s.linkAt(ctx, p, offsets[i], p.sparePath(seed))
 	})
+}
+
+// linkAt has the patched linker put a program's functions at their offsets.
+func (s *Stage) linkAt(ctx context.Context, p *Program, offsets []int64, path string, settings ...string) error {
+	linker, err := s.Linkers.For(ctx, p)
+	if err != nil {
+		return err
+	}
+	list := path + ".offsets"
+	if err := os.WriteFile(list, layout.Format(offsets), 0o666); err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(list) }()
+	return p.replay(ctx, linker, []string{"-o", path}, append(settings, layout.OffsetsVariable+"="+list)...)
 }
 
 // shift spreads consecutive seeds evenly over a cache line.

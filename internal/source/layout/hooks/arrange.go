@@ -15,7 +15,10 @@ import (
 	"strings"
 )
 
-var contendOffsets = map[loader.Sym]uint64{}
+var (
+	contendOffsets = map[loader.Sym]uint64{}
+	contendNumbers = map[loader.Sym]uint32{} // from 1, in the order of the list
+)
 
 func init() {
 	path := os.Getenv(layout.CopyVariable)
@@ -47,6 +50,7 @@ func contendArrange(ctxt *Link) {
 	}
 	for i, s := range ctxt.Textp {
 		contendOffsets[s], _ = strconv.ParseUint(offsets[i], 10, 64)
+		contendNumbers[s] = uint32(i + 1)
 	}
 	sort.SliceStable(ctxt.Textp, func(i, j int) bool {
 		return contendOffsets[ctxt.Textp[i]] < contendOffsets[ctxt.Textp[j]]
