@@ -26,7 +26,7 @@ type onRig struct {
 	first Side
 }
 
-// fewestRigLayouts use up the budget of a program that takes seconds to link. With fewer, the interval widens fast.
+// fewestRigLayouts use up the budget of a program that takes seconds to link or to start. With fewer, the interval widens fast.
 const fewestRigLayouts = 14
 
 // length makes a block last as long as its layout took to arrange, and

@@ -3,9 +3,11 @@ package gobench
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/contend/contend/internal/source/layout"
 )
@@ -31,13 +33,38 @@ func (l *Linkers) For(ctx context.Context, p *Program) (string, error) {
 	built, known := l.built[p.Toolchain.GOROOT]
 	if !known {
 		built.path = filepath.Join(p.Tree().Workspace.Dir, "bin", fmt.Sprintf("link-%d%s", len(l.built), exeSuffix()))
-		built.err = p.buildLinker(ctx, built.path)
+		built.err = p.provideLinker(ctx, built.path)
 		if l.built == nil {
 			l.built = map[string]linker{}
 		}
 		l.built[p.Toolchain.GOROOT] = built
 	}
 	return built.path, built.err
+}
+
+// linkerBinaries has each linker that this process has built, by its GOROOT. A search
+// makes many comparisons, and the go command takes half a second to find it in its cache.
+var linkerBinaries sync.Map
+
+func (p *Program) provideLinker(ctx context.Context, path string) error {
+	if binary, ok := linkerBinaries.Load(p.Toolchain.GOROOT); ok {
+		return writeExecutable(path, binary.([]byte))
+	}
+	if err := p.buildLinker(ctx, path); err != nil {
+		return err
+	}
+	binary, err := os.ReadFile(path)
+	if err == nil {
+		linkerBinaries.Store(p.Toolchain.GOROOT, binary)
+	}
+	return err
+}
+
+func writeExecutable(path string, binary []byte) error {
+	// A child that was forked now would hold the file open, and it could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(path, binary, 0o777)
 }
 
 func (p *Program) buildLinker(ctx context.Context, path string) error {

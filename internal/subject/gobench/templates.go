@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"syscall"
 
 	"github.com/contend/contend/internal/source/layout"
 )
@@ -93,8 +92,5 @@ func (s *Stage) relink(program int, offsets []int64, path string) error {
 	if err != nil {
 		return err
 	}
-	// A child that was forked now would hold the file open, and it could not be run.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, binary, 0o777)
+	return writeExecutable(path, binary)
 }
