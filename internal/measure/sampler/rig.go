@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/contend/contend/internal/measure/judge"
+	"github.com/contend/contend/internal/run/result"
 )
 
 // A Rig is a subject that interleaves its two sides by itself.
@@ -72,9 +73,11 @@ func (*onRig) putsOffLong() bool        { return false }
 func (*onRig) largeRegression() float64 { return 0.10 }
 
 // rigDrivers are the units that keep a rig's trial going. Its units are views of one thing,
-// so once one of them fails the gate, the others are judged on what they have.
+// so once one of them fails the gate, the others are judged on what they have. Memory is
+// the exception: it is settled at once, and leaves open what it costs in time.
 func (t *Trial) rigDrivers() []*Unit {
-	if !t.Thorough && slices.ContainsFunc(t.units, (*Unit).failsGate) {
+	ends := func(u *Unit) bool { return u.failsGate() && !result.IsMemoryUnit(u.Rule.Unit) }
+	if !t.Thorough && slices.ContainsFunc(t.units, ends) {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(t.units), func(u *Unit) bool {

@@ -218,7 +218,14 @@ func (t *track) manner() journal.Manner {
 	return journal.Glance
 }
 
+// countMargin is the finest that a count asks for. Counts come out nearly exact at any margin,
+// and a finer one would hold for the benchmark's time as well, which is dear.
+const countMargin = 0.03
+
 func (t *track) wanted(margin float64) Wanted {
+	if margin > 0 && isCount(t.unit) {
+		margin = max(margin, countMargin)
+	}
 	if t.hasRow(func(row journal.Row) bool { return row.NeedsSiblings }) {
 		return Wanted{t.entry, t.entry.ID, margin}
 	}

@@ -106,3 +106,16 @@ func TestSavedPartsAddUpToTheWhole(t *testing.T) {
 		t.Errorf("the median is %v", median)
 	}
 }
+
+func TestARunAfterAbsorbStartsFromNothing(t *testing.T) {
+	plan := Plan{Connections: 2, Requests: 40}
+	sum := simulate(t, tenMillis, plan, time.Hour)
+	sum.Absorb(simulate(t, steadyClient{takes: time.Second, status: 200}, plan, time.Hour))
+	next := simulate(t, tenMillis, plan, time.Hour)
+	if sum.Latency.Count() != 80 || sum.Latency.Quantile(1) < time.Second {
+		t.Errorf("the sum timed %d requests, up to %v", sum.Latency.Count(), sum.Latency.Quantile(1))
+	}
+	if next.Latency.Count() != 40 || next.Group(0).Latency.Count() != 30 || next.Latency.Quantile(1) > 2*tenMillis.takes {
+		t.Errorf("the next run timed %d requests, up to %v", next.Latency.Count(), next.Latency.Quantile(1))
+	}
+}
