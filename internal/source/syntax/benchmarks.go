@@ -167,8 +167,10 @@ var setUpFunctions = []string{"TestMain", "init"}
 // SetsUp reports whether a test file holds code that runs before every benchmark.
 func SetsUp(path string) bool {
 	file, _ := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-	return file != nil && slices.ContainsFunc(file.Decls, func(decl ast.Decl) bool {
-		fn, ok := decl.(*ast.FuncDecl)
-		return ok && fn.Recv == nil && slices.Contains(setUpFunctions, fn.Name.Name)
-	})
+	return file != nil && slices.ContainsFunc(file.Decls, isSetUp)
+}
+
+func isSetUp(decl ast.Decl) bool {
+	fn, ok := decl.(*ast.FuncDecl)
+	return ok && fn.Recv == nil && slices.Contains(setUpFunctions, fn.Name.Name)
 }

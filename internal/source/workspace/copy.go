@@ -34,6 +34,7 @@ func (t *Tree) TakeTests(from *Tree) error {
 	changed := slices.DeleteFunc(Diff(t, from), func(rel string) bool {
 		return !strings.HasSuffix(rel, "_test.go") && !strings.Contains("/"+rel, "/testdata/")
 	})
+	t.HasForeignTests = len(changed) > 0
 	// All go first, since a file of one tree may be a folder of the other.
 	for _, rel := range changed {
 		if !IsWithin(t.Root, resolved(t.Path(path.Dir(rel)))) {

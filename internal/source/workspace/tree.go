@@ -23,6 +23,8 @@ type Tree struct {
 	// Name is unique in the workspace, and as long as every other tree's.
 	Name string
 	Root string
+	// HasForeignTests says that its test files are another revision's.
+	HasForeignTests bool
 
 	base    string
 	export  *git.Export       // nil for the working tree

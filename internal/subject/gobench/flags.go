@@ -183,6 +183,7 @@ func (p *Program) ownFiles(goroot string) map[string]string {
 		return nil
 	}
 	files := map[string]string{filepath.Join(p.Package.runDir, probeFile): probeSource(p.Package.Name)}
+	maps.Copy(files, p.pruned)
 	maps.Copy(files, p.opened)
 	for _, name := range p.Dropped {
 		files[filepath.Join(p.Package.runDir, name)] = ""

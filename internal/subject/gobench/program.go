@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -38,6 +37,8 @@ type Program struct {
 	hooks   agent.Level
 	main    *mainBuild        // nil for a test binary
 	opened  map[string]string // the text of files whose b.N loops were rewritten to take turns, by path
+	pruned  map[string]string // the text of test files from which declarations were taken, by path
+	unfit   []string          // the benchmarks among those
 	binary  string
 	workDir string   // the go command's, which holds the linker's inputs
 	linker  []string // its link command; nil if that could not be read
@@ -47,10 +48,6 @@ type Program struct {
 type BuildError struct{ Output string }
 
 func (e *BuildError) Error() string { return e.Output }
-
-func (e *BuildError) blames(file string) bool {
-	return regexp.MustCompile(`(?m)(^|[/\\])` + regexp.QuoteMeta(file) + `:\d`).MatchString(e.Output)
-}
 
 func (b *Builder) buildError(ctx context.Context, err error) error {
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok && ctx.Err() == nil {
@@ -82,9 +79,8 @@ func (b *Builder) compile(ctx context.Context, pkg *Package, hooks agent.Level) 
 	name := path.Base(pkg.ImportPath) + ".test" + exeSuffix()
 	folder := filepath.Join(b.Tree.Workspace.Dir, "bin", fmt.Sprintf("%s-%d", b.Tree.Name, hooks))
 	p := &Program{Package: pkg, Toolchain: toolchain, builder: b, hooks: hooks, binary: filepath.Join(folder, name)}
-	if hooks == agent.Turns {
-		p.openLoops()
-	}
+	p.opened, p.pruned = map[string]string{}, map[string]string{}
+	p.openLoops()
 	for {
 		err := p.build(ctx)
 		failure, failed := errors.AsType[*BuildError](err)
@@ -94,14 +90,11 @@ func (b *Builder) compile(ctx context.Context, pkg *Package, hooks agent.Level) 
 		if agent.Refused(failure.Output) {
 			return nil, agent.ErrUnknownGo
 		}
-		if p.closeBlamedLoops(failure) {
-			continue
-		}
 		supplied, err := b.Tree.Workspace.SupplyNamed(ctx, failure.Output)
 		if err != nil {
 			return nil, err
 		}
-		if !supplied && !p.dropBlamed(failure) {
+		if !supplied && !p.pruneBlamed(failure) && !p.closeBlamedLoops(failure) && !p.dropBlamed(failure) {
 			return nil, p.DropReason
 		}
 	}
@@ -116,52 +109,29 @@ func exeSuffix() string {
 
 // openLoops rewrites the b.N loops of the package, and of its helpers in the tree.
 func (p *Program) openLoops() {
-	p.opened = map[string]string{}
 	for _, input := range p.Package.Inputs {
 		for _, rel := range input.GoFiles {
 			path := p.Tree().Path(rel)
 			src, _ := os.ReadFile(path) // the compiler will say what is wrong
-			if opened := syntax.OpenLoops(src); opened != nil {
-				p.opened[path] = string(opened)
-			}
+			p.openLoopsIn(path, src)
 		}
 	}
 }
 
-// closeBlamedLoops goes back to the user's own text for the files that the
-// compiler complains of, and reports whether there were any.
-func (p *Program) closeBlamedLoops(failure *BuildError) bool {
-	before := len(p.opened)
-	maps.DeleteFunc(p.opened, func(path, _ string) bool { return failure.blames(filepath.Base(path)) })
-	return len(p.opened) < before
-}
-
-// dropBlamed leaves out the test files that the compiler complains of, since one
-// that no benchmark needs should not block them all. It reports whether another
-// build is worth trying.
-func (p *Program) dropBlamed(failure *BuildError) bool {
-	if p.DropReason == nil {
-		p.DropReason = failure
+func (p *Program) openLoopsIn(path string, src []byte) {
+	delete(p.opened, path)
+	if p.hooks != agent.Turns {
+		return
 	}
-	before := len(p.Dropped)
-	for _, name := range p.Package.TestFiles {
-		if !failure.blames(name) || slices.Contains(p.Dropped, name) {
-			continue
-		}
-		if p.Package.Dir == "" || syntax.SetsUp(filepath.Join(p.Package.runDir, name)) {
-			return false
-		}
-		p.Dropped = append(p.Dropped, name)
+	if opened := syntax.OpenLoops(src); opened != nil {
+		p.opened[path] = string(opened)
 	}
-	return len(p.Dropped) > before && slices.ContainsFunc(p.Package.Benchmarks, func(b syntax.Benchmark) bool {
-		return p.Has(b.Name)
-	})
 }
 
 // Has reports whether a benchmark function of the package was built in.
 func (p *Program) Has(name string) bool {
 	function, declared := p.Package.Function(name)
-	return declared && !slices.Contains(p.Dropped, function.File)
+	return declared && !slices.Contains(p.Dropped, function.File) && !slices.Contains(p.unfit, name)
 }
 
 func (p *Program) build(ctx context.Context) error {
