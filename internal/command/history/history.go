@@ -13,7 +13,7 @@ import (
 )
 
 // DefaultPoints is how many commits are compared at least, in a range that has as many which touch the code.
-const DefaultPoints = 32
+const DefaultPoints = 16
 
 // maxPoints keeps the fit of a course to a few seconds.
 const maxPoints = 300

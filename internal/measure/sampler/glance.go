@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/contend/contend/internal/measure/judge"
+	"github.com/contend/contend/internal/run/result"
 )
 
 // glanceNeed replaces what the judge needs for a verdict by what is needed for a rough size.
@@ -12,7 +13,7 @@ import (
 func (t *Trial) glanceNeed() judge.Need {
 	const budgetShare = 5
 	isRough := func(u *Unit) bool {
-		return !u.Rounded && !((u.High-u.Low)/2 <= max(u.Rule.Threshold, math.Abs(u.Change)/3)) && !math.IsInf(u.Change, 0)
+		return !u.Rounded && !(u.roughness() <= max(u.Rule.Threshold, math.Abs(u.Change)/3)) && !math.IsInf(u.Change, 0)
 	}
 	switch {
 	case t.need == judge.Nothing || t.need == judge.UnroundedCount:
@@ -23,4 +24,13 @@ func (t *Trial) glanceNeed() judge.Need {
 		return judge.ShortBlock
 	}
 	return judge.Nothing
+}
+
+// roughness is the margin at 99%. The interval of a change is wider, for the sake of a claim that a glance does not make.
+func (u *Unit) roughness() float64 {
+	harm := u.Change
+	if u.Rule.Better == result.Higher {
+		harm = -harm
+	}
+	return min(u.Worst-harm, (u.High-u.Low)/2)
 }

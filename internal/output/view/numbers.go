@@ -115,7 +115,7 @@ func change(c result.Comparison) string {
 	case c.Change == nil:
 		step := c.New.Center - c.Old.Center
 		return signed(step, quantity(math.Abs(step), c.Unit))
-	case c.Low == nil || c.High == nil || *c.Low == *c.High:
+	case c.Low == nil || c.High == nil || percent(*c.Low) == percent(*c.High):
 		return percent(*c.Change)
 	}
 	return fmt.Sprintf("%s [%s, %s]", percent(*c.Change), percent(*c.Low), percent(*c.High))
