@@ -78,9 +78,6 @@ func labelAllocators(p *profile.Profile, allocators []profiler.ContendAllocator)
 	}
 }
 
-// tinyBlock is the size of the blocks into which the runtime packs smaller objects that hold no pointer.
-const tinyBlock = 16
-
 // addTinyObjects makes a profile count objects as allocs/op does. The profile has only the first
 // object of each tiny block, so the others are shared among the stacks that began such blocks.
 func addTinyObjects(p *profile.Profile, count float64) {
@@ -90,7 +87,7 @@ func addTinyObjects(p *profile.Profile, count float64) {
 	}
 	blocks := slices.DeleteFunc(slices.Clone(p.Sample), func(s *profile.Sample) bool {
 		// A boxed string has the size of a block, but holds a pointer.
-		return evidence.ObjectSize(s) != tinyBlock ||
+		return evidence.ObjectSize(s) != evidence.TinyBlock ||
 			slices.Contains(s.Label[evidence.AllocatorLabel], "runtime.convTstring")
 	})
 	var total float64

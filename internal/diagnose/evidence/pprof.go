@@ -125,6 +125,9 @@ func (ev *Evidence) AddProfile(p *profile.Profile, sc Scope, window Window) (Kin
 // AllocatorLabel holds a [Sample.Allocator] in a saved profile, one value for each frame.
 const AllocatorLabel = "allocator"
 
+// TinyBlock is the size of the blocks into which the runtime packs smaller objects that hold no pointer.
+const TinyBlock = 16
+
 // ObjectSize is the size of the objects in a sample of an allocation profile, and zero in any other.
 func ObjectSize(s *profile.Sample) int64 {
 	if sizes := s.NumLabel["bytes"]; len(sizes) > 0 {

@@ -93,14 +93,25 @@ func (g growth) inObjects() growth {
 
 // partOf is the part of the whole growth that one makes up, or zero if either is chance.
 func (r Regression) partOf(g, all growth, least float64) float64 {
-	if all.amount() <= 0 || g.amount() < max(least, minOfAll*all.was()) {
+	// The profile charges a tiny block to whichever site begins it, and that shifts from run to run.
+	// So a site's tiny blocks count only as far as there are more of them in all.
+	shifted := max(g.inTinyBlocks().amount()-max(all.inTinyBlocks().amount(), 0), 0)
+	amount := g.amount() - shifted
+	if all.amount() <= 0 || amount < max(least, minOfAll*all.was()) {
 		return 0
 	}
 	chance := math.Sqrt(samplingVariance(g.old, r.Old.Allocs) + samplingVariance(g.fresh, r.New.Allocs))
-	if g.is() < minAllocGrowth*g.was() || g.amount() < allocSigmas*chance {
+	if g.is() < minAllocGrowth*g.was() || amount < allocSigmas*chance {
 		return 0
 	}
-	return min(g.amount()/all.amount(), 1)
+	return min(amount/all.amount(), 1)
+}
+
+func (g growth) inTinyBlocks() growth {
+	tiny := func(samples []evidence.Sample) []evidence.Sample {
+		return slices.DeleteFunc(slices.Clone(samples), func(s evidence.Sample) bool { return s.Size != evidence.TinyBlock })
+	}
+	return growth{key: g.key, old: tiny(g.old), fresh: tiny(g.fresh)}
 }
 
 // samplingVariance is that of the sum of some of an allocation profile's samples, which are given per operation.

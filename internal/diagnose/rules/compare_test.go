@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -104,6 +105,37 @@ func TestWhatARunAllocatesOnceIsNoGrowth(t *testing.T) {
 	r := rules.Regression{Old: exact(64, 2), New: exact(80, 9), Changes: syntax.Diff(source, source), Ratio: 1, Memory: true}
 	if found := r.Explain(); len(found) != 1 || found[0].At.Func != "a.f" {
 		t.Errorf("got %+v", found)
+	}
+}
+
+// The objects of f grow in size. g and h share tiny blocks, and it is chance which of them begins more.
+func TestAShiftAmongTinyBlocksIsNoGrowth(t *testing.T) {
+	source := sourceOf(t, "package a\nfunc f() {}\nfunc g() {}\nfunc h() {}\n")
+	const ops = 2000
+	at := func(function string, line int, count, size float64) evidence.Sample {
+		stack := evidence.Stack{{Func: function, File: "a.go", Line: line}}
+		return evidence.Sample{Stack: stack, Count: count * ops, Value: count * ops * size, Size: size}
+	}
+	named := func(sizeOfF, blocksOfG, blocksOfH float64) (functions []string) {
+		exact := func(samples ...evidence.Sample) rules.Case {
+			p := &evidence.Profile{Window: evidence.Window{Ops: ops}, Rate: 1, Samples: samples}
+			return rules.Case{Evidence: &evidence.Evidence{Allocs: p, NsPerOp: 100}, Source: source}
+		}
+		r := rules.Regression{
+			Old:     exact(at("a.f", 2, 2, 128), at("a.g", 3, 1.5, 16), at("a.h", 4, 2, 16)),
+			New:     exact(at("a.f", 2, 2, sizeOfF), at("a.g", 3, blocksOfG, 16), at("a.h", 4, blocksOfH, 16)),
+			Changes: syntax.Diff(source, source), Ratio: 1, Memory: true,
+		}
+		for _, f := range r.Explain() {
+			functions = append(functions, f.At.Func)
+		}
+		return functions
+	}
+	if got := named(144, 2, 1.51); !slices.Equal(got, []string{"a.f"}) {
+		t.Errorf("after a shift, it named %v", got)
+	}
+	if got := named(128, 2.5, 2); !slices.Equal(got, []string{"a.g"}) {
+		t.Errorf("for more tiny blocks, it named %v", got)
 	}
 }
 
