@@ -94,6 +94,9 @@ func (b *Between) optionsFor(req lineage.Request) Options {
 		if folder := b.folders[w.Entry.Inputs]; !slices.Contains(opts.Args, folder) {
 			opts.Args = append(opts.Args, folder)
 		}
+		if w.RareCosts {
+			opts.rareCosts = append(opts.rareCosts, w.ID)
+		}
 		pattern := patternFor(w)
 		patterns = append(patterns, pattern)
 		if match, err := benchname.Parse(pattern); w.Margin > 0 && err == nil {
@@ -102,6 +105,10 @@ func (b *Between) optionsFor(req lineage.Request) Options {
 	}
 	opts.Bench, opts.AlsoBenchmarks = strings.Join(patterns, "|"), len(patterns) > 0
 	return opts
+}
+
+func (o Options) glancesAt(id result.ID) bool {
+	return o.glance && !slices.ContainsFunc(o.rareCosts, func(outer result.ID) bool { return lineage.Covers(outer, id) })
 }
 
 func (o *Options) addSubject(subject Subject, w lineage.Wanted) {

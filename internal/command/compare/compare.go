@@ -198,6 +198,7 @@ func newBenchmarks(plan *pairing.Plan, opts Options) []*benchmark {
 			Subject:     pair,
 			Stage:       pair.Stage,
 			MinBlocks:   opts.MinLayouts,
+			Glance:      opts.glancesAt(pair.ID),
 			TimerHides:  pair.Traits.PausesTimer || pair.Traits.OverwritesTime,
 			PrefersTime: pair.Traits.Parallel && !pair.Traits.OverwritesTime,
 			Rule: func(unit string) judge.Rule {
@@ -226,7 +227,6 @@ func measure(ctx context.Context, opts Options, rec *recorder, deadline time.Tim
 		Deadline: deadline,
 		Slice:    opts.Slice,
 		Isolate:  opts.Isolate,
-		Glance:   opts.glance,
 		Seed:     opts.Seed,
 		Taken:    func(t *sampler.Trial, batch sampler.Batch) { rec.taken(ctx, tracks[t], batch) },
 		Progress: func(t *sampler.Trial, left time.Duration) {

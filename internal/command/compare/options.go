@@ -71,6 +71,8 @@ type Options struct {
 
 	// glance is for a step of a search, which needs only a rough size.
 	glance bool
+	// rareCosts are the benchmarks whose change a glance would not see whole.
+	rareCosts []result.ID
 }
 
 func (o *Options) twoBenchmarks() bool { return o.SideBench != [2]string{} }

@@ -47,7 +47,7 @@ const (
 // onRig gives m its trial.
 func (m *mainTrial) onRig(rig sampler.Rig, stage sampler.Stage, opts Options) *mainTrial {
 	m.trial = &sampler.Trial{
-		Rig: rig, Stage: stage, MinBlocks: opts.MinLayouts,
+		Rig: rig, Stage: stage, MinBlocks: opts.MinLayouts, Glance: opts.glance,
 		Rule:  func(unit string) judge.Rule { return m.rule(opts.Policy, unit) },
 		Minor: func(unit string) bool { return isMinor(unit) && !opts.Strict },
 	}

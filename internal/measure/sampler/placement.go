@@ -18,7 +18,7 @@ type ShiftingStage interface {
 // mayBePlacement reports whether the trial has found a change that is small enough to be a loop's
 // alignment, and nothing else that shows other work.
 func (t *Trial) mayBePlacement() bool {
-	if t.Err != nil || t.glance || t.residence == nil || len(t.units) == 0 {
+	if t.Err != nil || t.Glance || t.residence == nil || len(t.units) == 0 {
 		return false
 	}
 	units := t.Results()

@@ -53,6 +53,6 @@ func (t *Trial) putsOffLong() bool {
 // lastChanceForLong keeps a small budget from skipping the long check.
 func (t *Trial) lastChanceForLong() bool {
 	spare := t.budget - t.Spent - t.blockCost(long)
-	return !t.glance && t.blocks[long] == 0 && t.blocks[short] >= judge.FirstLook/2 && !t.longEnough() &&
+	return !t.Glance && t.blocks[long] == 0 && t.blocks[short] >= judge.FirstLook/2 && !t.longEnough() &&
 		spare >= 0 && spare < 2*t.blockCost(short)
 }

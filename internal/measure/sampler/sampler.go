@@ -107,9 +107,7 @@ type Options struct {
 	Slice time.Duration
 	// Isolate runs every slice in a fresh process, even of a subject that could take turns.
 	Isolate bool
-	// Glance stops at a rough size of each change, and takes no long blocks. It gives no verdict to rely on.
-	Glance bool
-	Seed   uint64
+	Seed    uint64
 	// Shards is the number of such runs that judge one suite. Each gets an equal part of the risk of a false alarm.
 	Shards int
 

@@ -29,6 +29,8 @@ type Trial struct {
 	PrefersTime bool
 	// Thorough goes on with the other units after one has failed the gate.
 	Thorough bool
+	// Glance stops at a rough size of each change, and takes no long blocks. It gives no verdict to rely on.
+	Glance bool
 	// MinBlocks are taken even after the verdict, for a narrower interval; half as many if they are long.
 	MinBlocks int
 
@@ -56,7 +58,6 @@ type Trial struct {
 	counted bool             // allocations were counted, or could not be
 	scarce  bool             // the time left cannot give every trial a long block
 	drained bool             // the budget is used up
-	glance  bool
 }
 
 // A Unit is what is known about one figure of a trial.
@@ -109,7 +110,7 @@ const (
 )
 
 func (t *Trial) begin(family int, opts Options) {
-	t.family, t.budget, t.need, t.glance = family, opts.Budget, judge.ShortBlock, opts.Glance
+	t.family, t.budget, t.need = family, opts.Budget, judge.ShortBlock
 	if t.Rig != nil {
 		t.procedure = &onRig{trial: t, least: opts.Slice}
 		return
@@ -243,7 +244,7 @@ func (t *Trial) assess() {
 		}
 	}
 	switch onLong := len(t.units) > 0 && t.lead().OnLong; {
-	case t.glance:
+	case t.Glance:
 		t.need = t.glanceNeed()
 	case t.need != judge.Nothing:
 	case onLong && t.blocks[long] < t.MinBlocks/2:

@@ -162,6 +162,28 @@ func TestVerdictsInTurns(t *testing.T) {
 	}
 }
 
+func TestAGlanceEndsEarlyOnlyNearTheTruth(t *testing.T) {
+	const runs, factor, margin = 100, 1.05, 0.03
+	var early, wrong int
+	for seed := range uint64(runs) {
+		m, h := newMachine(calm, seed), hosting(factor)
+		trial := m.trials(h.subject)[0]
+		trial.Subject, trial.Glance = h, true
+		trial.Rule = func(unit string) judge.Rule { return judge.Policy{Threshold: margin}.Rule("", "", unit) }
+		sampler.Run(context.Background(), []*sampler.Trial{trial}, m.options())
+		u := trial.Results()[0]
+		if u.N < judge.FirstLook {
+			early++
+		}
+		if math.Abs(1+u.Change-factor) > margin {
+			wrong++
+		}
+	}
+	if early < runs/5 || wrong > 1 {
+		t.Errorf("of %d glances, %d ended early and %d were off by more than their margin", runs, early, wrong)
+	}
+}
+
 func TestUnchangedCodeIsSoonTheSame(t *testing.T) {
 	const runs, most = 200, 170
 	var quick int

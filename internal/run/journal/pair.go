@@ -14,9 +14,9 @@ type Manner string
 
 // The manners.
 const (
-	// A Glance takes brief turns only, and so is blind to costs that fall rarely.
+	// A Glance takes brief turns only, except for a benchmark that is known to have costs that fall rarely.
 	Glance Manner = "glance"
-	// A Look is a whole comparison, with a coarser threshold than the user's.
+	// A Look is a glance at such benchmarks alone. It is only read.
 	Look Manner = "look"
 	// A Verdict is what compare would have said.
 	Verdict Manner = "verdict"

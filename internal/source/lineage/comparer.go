@@ -83,8 +83,10 @@ type Wanted struct {
 	Entry *Entry
 	// ID is the entry's own for all of it.
 	ID result.ID
-	// Margin is how well a glance or a look should know the change.
+	// Margin is how well a glance should know the change.
 	Margin float64
+	// RareCosts asks for long runs, even in a glance.
+	RareCosts bool
 }
 
 // IsWhole reports whether all of the entry is wanted.

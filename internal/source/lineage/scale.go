@@ -56,7 +56,7 @@ func to99(c result.Comparison) float64 {
 	if alpha <= 0 || alpha >= usual {
 		return 1
 	}
-	n := max(c.New.N, 8)
+	n := max(c.New.N, 5)
 	unit := stats.Estimate{StdErr: 1, N: n, DF: n*3/5 + 1}
 	return unit.Margin(usual) / unit.Margin(alpha)
 }

@@ -209,11 +209,8 @@ func (t *track) hasRow(is func(journal.Row) bool) bool {
 
 // manner is how its next pair is to be measured.
 func (t *track) manner() journal.Manner {
-	switch {
-	case t.next.Judged():
+	if t.next.Judged() {
 		return journal.Verdict
-	case t.hasRow(func(row journal.Row) bool { return row.RareCosts }):
-		return journal.Look
 	}
 	return journal.Glance
 }
@@ -226,8 +223,9 @@ func (t *track) wanted(margin float64) Wanted {
 	if margin > 0 && isCount(t.unit) {
 		margin = max(margin, countMargin)
 	}
+	w := Wanted{Entry: t.entry, ID: t.ID, Margin: margin, RareCosts: t.hasRow(func(row journal.Row) bool { return row.RareCosts })}
 	if t.hasRow(func(row journal.Row) bool { return row.NeedsSiblings }) {
-		return Wanted{t.entry, t.entry.ID, margin}
+		w.ID = t.entry.ID
 	}
-	return Wanted{t.entry, t.ID, margin}
+	return w
 }

@@ -202,6 +202,7 @@ func (o *order) join(need order, w Wanted) {
 	same := slices.IndexFunc(o.wanted, func(other Wanted) bool { return other.Entry == w.Entry && other.ID == w.ID })
 	if same >= 0 {
 		o.wanted[same].Margin = min(o.wanted[same].Margin, w.Margin)
+		o.wanted[same].RareCosts = o.wanted[same].RareCosts || w.RareCosts
 	} else if entries := EntriesOf(o.wanted); len(entries) < maxEntries || slices.Contains(entries, w.Entry) {
 		o.wanted = append(o.wanted, w)
 	}
