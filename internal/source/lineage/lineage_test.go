@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/contend/contend/internal/run/result"
 )
@@ -165,6 +167,27 @@ func TestACourseHasStepsBothWaysAndGrows(t *testing.T) {
 	if p.wantSteps(grown, "slower", "mended", "faster"); grown.Compared > 3 {
 		t.Errorf("one more commit cost %d pairs", grown.Compared)
 	}
+}
+
+func TestACulpritIsExplainedBeforeTimeRunsOut(t *testing.T) {
+	p := newProject(t)
+	p.edit("large", 2)
+	for range 4 {
+		p.edits(3, 1)
+		p.edit(fmt.Sprint("small ", len(p.commits)), 1.05)
+	}
+	p.asked = func(Request) { time.Sleep(time.Minute) }
+	synctest.Test(t, func(t *testing.T) {
+		opts := p.options(p.commits["start"], 2)
+		opts.Total = 10 * time.Minute
+		found, err := runSearch(t.Context(), opts)
+		if err != nil || len(found.Unsettled) == 0 || len(found.Courses[0].Steps) == 0 {
+			t.Fatalf("got %+v, %v", found, err)
+		}
+		if s := found.Courses[0].Steps[0]; s.Subject != "large" || len(s.Findings) != 1 {
+			t.Errorf("got %+v", s)
+		}
+	})
 }
 
 func TestReleasesAreThePoints(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/contend/contend/internal/run/journal"
 	"github.com/contend/contend/internal/run/result"
@@ -33,6 +34,10 @@ func (w *walk) steps() (all []step) {
 	return all
 }
 
+func (s step) isMerge() bool {
+	return s.walk.tags == nil && s.To == s.From+1 && len(s.walk.commits[s.To].Parents) > 1
+}
+
 // byPair groups steps that are one commit's, in the order of their first.
 func byPair(steps []step) (groups [][]step) {
 	for _, s := range steps {
@@ -48,7 +53,7 @@ func byPair(steps []step) (groups [][]step) {
 // locate returns the steps of a walk, with those of a merge traced to the commits that it brought in.
 func (w *walk) locate(ctx context.Context) (located []step, err error) {
 	for _, group := range byPair(w.steps()) {
-		if p := group[0].Pair; w.tags == nil && p.To == p.From+1 && len(w.commits[p.To].Parents) > 1 {
+		if group[0].isMerge() {
 			var mergeErr error
 			group, mergeErr = w.lookInside(ctx, group)
 			err = errors.Join(err, mergeErr)
@@ -150,6 +155,15 @@ func (r *run) explain(ctx context.Context, steps []step) error {
 		}
 	}
 	return nil
+}
+
+// explainIfLate has the steps so far profiled once half of the time is gone.
+// The cause of a culprit is worth more than the search for a lesser one.
+func (w *walk) explainIfLate(ctx context.Context) error {
+	if time.Until(w.deadline) > w.Total/2 {
+		return nil
+	}
+	return w.explain(ctx, slices.DeleteFunc(w.steps(), step.isMerge))
 }
 
 // ByWeight puts first the comparison that speaks best for a commit: not of memory, and the largest.

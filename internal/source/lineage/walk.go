@@ -163,6 +163,9 @@ func (w *walk) takeHints(tracks []*track) {
 // search compares the most urgent pair, for all tracks that want it, until none wants more.
 func (w *walk) search(ctx context.Context) error {
 	for !w.stopped(ctx) {
+		if err := w.explainIfLate(ctx); err != nil || w.stopped(ctx) {
+			return err
+		}
 		tracks := slices.DeleteFunc(w.allTracks(), func(t *track) bool { return !t.wantsNext })
 		if len(tracks) == 0 {
 			break
