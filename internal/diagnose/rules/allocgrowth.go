@@ -93,10 +93,7 @@ func (g growth) inObjects() growth {
 
 // partOf is the part of the whole growth that one makes up, or zero if either is chance.
 func (r Regression) partOf(g, all growth, least float64) float64 {
-	// The profile charges a tiny block to whichever site begins it, and that shifts from run to run.
-	// So a site's tiny blocks count only as far as there are more of them in all.
-	shifted := max(g.inTinyBlocks().amount()-max(all.inTinyBlocks().amount(), 0), 0)
-	amount := g.amount() - shifted
+	amount := g.amount() - g.shiftedFrom(all, least)
 	if all.amount() <= 0 || amount < max(least, minOfAll*all.was()) {
 		return 0
 	}
@@ -105,6 +102,17 @@ func (r Regression) partOf(g, all growth, least float64) float64 {
 		return 0
 	}
 	return min(amount/all.amount(), 1)
+}
+
+// shiftedFrom is the part of a site's growth that other sites lost. The profile charges a tiny block to whichever
+// site begins it, and that differs from run to run. So they count only as far as there are clearly more in all.
+func (g growth) shiftedFrom(all growth, least float64) float64 {
+	const clearly = 10 // times the least is half an object
+	tiny, more := all.inTinyBlocks(), 0.0
+	if tiny.amount() >= clearly*least || tiny.is() >= minAllocGrowth*tiny.was() {
+		more = tiny.amount()
+	}
+	return max(g.inTinyBlocks().amount()-more, 0)
 }
 
 func (g growth) inTinyBlocks() growth {

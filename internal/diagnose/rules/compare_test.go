@@ -131,7 +131,7 @@ func TestAShiftAmongTinyBlocksIsNoGrowth(t *testing.T) {
 		}
 		return functions
 	}
-	if got := named(144, 2, 1.51); !slices.Equal(got, []string{"a.f"}) {
+	if got := named(144, 2, 1.6); !slices.Equal(got, []string{"a.f"}) {
 		t.Errorf("after a shift, it named %v", got)
 	}
 	if got := named(128, 2.5, 2); !slices.Equal(got, []string{"a.g"}) {
