@@ -26,7 +26,7 @@ func (u usage) since(before usage) usage {
 }
 
 func newMeter() (*meter, error) {
-	listener, err := listen()
+	listener, err := listen(0)
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,6 @@ import (
 	"github.com/contend/contend/internal/subject/traffic"
 )
 
-const loopback = "127.0.0.1"
-
 // A server is one process of one side. It is stopped by a signal except while it is used.
 type server struct {
 	program   *gobench.Program
@@ -32,27 +30,6 @@ type server struct {
 	exited         chan struct{}
 	exit           error
 	stdout, stderr gobench.Tail
-}
-
-// freeAddresses returns addresses on loopback at which nothing listens.
-func freeAddresses(n int) (addresses []string, err error) {
-	for range n {
-		listener, err := listen()
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = listener.Close() }() // only at the end, so that they differ
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
-}
-
-func listen() (net.Listener, error) {
-	listener, err := net.Listen("tcp", loopback+":0")
-	if err != nil {
-		return nil, fmt.Errorf("finding a free port: %w", err)
-	}
-	return listener, nil
 }
 
 // start returns a server that is ready, or else leaves none.
