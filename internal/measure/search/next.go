@@ -119,6 +119,10 @@ func (s *State) judgeCreep() (Request, bool) {
 // fillGrid looks within every long gap. One whose ends agree may hold a step up and a step down.
 func (s *State) fillGrid() (best Request, found bool) {
 	longest := (s.CountRelevant(Pair{0, s.last()}) + s.Points - 1) / s.Points
+	// Halving leaves some gaps a little too long, which is not worth more points than were asked for.
+	if len(s.gaps) >= s.Points {
+		longest += longest / 2
+	}
 	for _, g := range s.gaps {
 		length := s.CountRelevant(g.Pair)
 		if urgency := float64(ofGrid + length); length > longest && urgency > best.Urgency {
