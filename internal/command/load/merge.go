@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,8 +14,8 @@ import (
 	"github.com/contend/contend/internal/subject/traffic"
 )
 
-// Shards count as simultaneous if the time in which any sent is at most this much more than the longest's.
-const together = 1.1
+// minOverlap is the share of its time that a shard must have in common with a longer one to count as simultaneous.
+const minOverlap = 0.9
 
 // Merge joins the results of shards by their histograms, and applies the SLO to the whole.
 func Merge(header result.Header, shards []*result.Load) (*result.Load, error) {
@@ -52,7 +51,7 @@ func Merge(header result.Header, shards []*result.Load) (*result.Load, error) {
 	for i := range steps {
 		sum := traffic.Alongside(stats[i])
 		merged.Steps = append(merged.Steps, mergeStep(steps[i], stats[i], sum, slo))
-		checkOverlap(merged, stats[i], sum)
+		checkOverlap(merged, stats[i], sum.Started)
 		if sum.OK == 0 && len(merged.Failures) == 0 {
 			merged.Failures = append(merged.Failures, result.Failure{Message: "no request of any shard succeeded"})
 		}
@@ -95,7 +94,7 @@ func mergeStep(parts []result.Step, stats []*traffic.Stats, sum *traffic.Stats, 
 	for i, part := range parts {
 		step.Rate += part.Rate
 		// Rates add up only while the shards send together.
-		if share := float64(stats[i].Elapsed) / float64(max(sum.Elapsed, 1)); share*together < 1 {
+		if share := float64(stats[i].Elapsed) / float64(max(sum.Elapsed, 1)); share < minOverlap {
 			part.Throughput *= share
 		}
 		step.Throughput += part.Throughput
@@ -119,19 +118,28 @@ func mergeStep(parts []result.Step, stats []*traffic.Stats, sum *traffic.Stats, 
 	return step
 }
 
-func simultaneous(stats []*traffic.Stats, sum *traffic.Stats) bool {
-	longest := slices.MaxFunc(stats, func(a, b *traffic.Stats) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
-	return float64(sum.Elapsed) <= together*float64(longest.Elapsed)
+// simultaneous checks every two shards, since a brief one adds next to nothing to the time in which any sent.
+func simultaneous(stats []*traffic.Stats) bool {
+	for i, a := range stats {
+		for _, b := range stats[:i] {
+			offset := b.Started.Sub(a.Started)
+			overlap := min(a.Elapsed, offset+b.Elapsed) - max(0, offset)
+			if float64(overlap) < minOverlap*float64(min(a.Elapsed, b.Elapsed)) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
-func checkOverlap(merged *result.Load, stats []*traffic.Stats, sum *traffic.Stats) {
-	if simultaneous(stats, sum) {
+func checkOverlap(merged *result.Load, stats []*traffic.Stats, began time.Time) {
+	if simultaneous(stats) {
 		return
 	}
 	last := slices.MaxFunc(stats, func(a, b *traffic.Stats) int { return a.Started.Compare(b.Started) })
 	text := fmt.Sprintf("the shards began up to %v apart, so the server did not bear their load together; "+
 		"give them one --start-at",
-		last.Started.Sub(sum.Started).Round(time.Millisecond))
+		last.Started.Sub(began).Round(time.Millisecond))
 	if step := merged.Steps[len(merged.Steps)-1]; merged.SLO != "" && len(step.Broken) == 0 {
 		merged.Failures = append(merged.Failures, result.Failure{Message: "the SLO was not put to the test: " + text})
 	} else {

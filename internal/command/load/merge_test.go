@@ -105,3 +105,30 @@ func TestShardsThatRanApartDoNotAddUp(t *testing.T) {
 		}
 	}
 }
+
+// However brief a shard is, the server bore the whole load only if the others were sending at that time.
+func TestABriefShardMustOverlapEveryOther(t *testing.T) {
+	const brief, long = 10 * time.Millisecond, time.Second
+	slo, _ := ParseSLO("p99=2s")
+	for name, c := range map[string]struct {
+		apart   time.Duration
+		servers []model
+		want    result.Outcome
+	}{
+		"before a long one":    {time.Minute, []model{taking(brief), taking(long)}, result.NotDone},
+		"after a long one":     {time.Minute, []model{taking(long), taking(brief)}, result.NotDone},
+		"in turn, during one":  {time.Second, []model{taking(long), taking(brief), taking(brief)}, result.NotDone},
+		"during a long one":    {time.Second, []model{taking(long), taking(brief)}, result.Passed},
+		"all begin together":   {0, []model{taking(long), taking(brief), taking(brief)}, result.Passed},
+		"a twentieth too late": {long / 2, []model{taking(long), taking(long)}, result.Passed},
+		"a fifth too late":     {2 * long, []model{taking(long), taking(long)}, result.NotDone},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// Each shard sends ten requests over one connection.
+			opts := Options{Connections: []int{len(c.servers)}, Requests: float64(10 * len(c.servers)), SLO: slo}
+			if res := merged(t, sharded(t, opts, c.apart, c.servers...)); res.Outcome() != c.want {
+				t.Errorf("the outcome is %v, want %v; failures: %v", res.Outcome(), c.want, res.Failures)
+			}
+		})
+	}
+}
