@@ -16,8 +16,6 @@ type Manner string
 const (
 	// A Glance takes brief turns only, except for a benchmark that is known to have costs that fall rarely.
 	Glance Manner = "glance"
-	// A Look is a glance at such benchmarks alone. It is only read.
-	Look Manner = "look"
 	// A Verdict is what compare would have said.
 	Verdict Manner = "verdict"
 	// A Profile was taken only for its findings, of a pair that had its verdict.
@@ -72,7 +70,7 @@ type Row struct {
 func (r Row) Failed() bool { return len(r.Comparisons) == 0 && !r.Unchanged }
 
 func (p *Pair) validate() error {
-	if p.Old == "" || p.New == "" || !slices.Contains([]Manner{Glance, Look, Verdict, Profile}, p.Manner) {
+	if p.Old == "" || p.New == "" || !slices.Contains([]Manner{Glance, Verdict, Profile}, p.Manner) {
 		return errors.New("it holds no pair")
 	}
 	for _, part := range p.Parts {

@@ -109,6 +109,9 @@ func exeSuffix() string {
 
 // openLoops rewrites the b.N loops of the package, and of its helpers in the tree.
 func (p *Program) openLoops() {
+	if p.hooks != agent.Turns {
+		return
+	}
 	for _, input := range p.Package.Inputs {
 		for _, rel := range input.GoFiles {
 			path := p.Tree().Path(rel)
