@@ -143,6 +143,9 @@ func onset(o result.Onset) string {
 		place = fmt.Sprint(at, " requests a second")
 	}
 	text := fmt.Sprintf("%s: the regression begins at %s", name(rest), place)
+	if o.BelowAlike {
+		return fmt.Sprintf("%s or lower; at %v the change is too small to count, but not clearly smaller.", text, o.Below)
+	}
 	switch o.BelowVerdict {
 	case result.Same:
 		return fmt.Sprintf("%s; at %v it is the same.", text, o.Below)

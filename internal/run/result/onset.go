@@ -3,6 +3,7 @@ package result
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -36,6 +37,8 @@ type Onset struct {
 	// Below is the next lower one that was measured, if there is one.
 	Below        float64 `json:"below,omitempty"`
 	BelowVerdict Verdict `json:"below_verdict,omitempty"`
+	// BelowAlike says that the change below, though it is judged the same, is not clearly smaller.
+	BelowAlike bool `json:"below_alike,omitempty"`
 }
 
 // Onsets says, of each subject that got slower in a sweep, where that begins.
@@ -78,12 +81,31 @@ func onsetIn(sweep map[float64][]Comparison) (Onset, bool) {
 	onset := Onset{ID: worse[0].ID}
 	if first > 0 {
 		onset.Below = points[first-1]
-		onset.BelowVerdict = verdictBelow(sweep[onset.Below], worse)
+		below := sweep[onset.Below]
+		onset.BelowVerdict = verdictBelow(below, worse)
+		onset.BelowAlike = onset.BelowVerdict == Same &&
+			!slices.ContainsFunc(worse, func(above Comparison) bool { return above.standsOutFrom(below) })
 	}
 	return onset, true
 }
 
 func (c Comparison) isWorse() bool { return c.Verdict == Worse }
+
+// standsOutFrom reports whether a change differs from that of its unit at another point, by more than both are in doubt.
+// Two verdicts can differ though the changes hardly do, on either side of a threshold.
+func (c Comparison) standsOutFrom(point []Comparison) bool {
+	at := slices.IndexFunc(point, func(other Comparison) bool { return other.Unit == c.Unit })
+	if at < 0 || !c.hasInterval() || !point[at].hasInterval() {
+		return true
+	}
+	larger, smaller := c, point[at]
+	if *larger.Change < *smaller.Change {
+		larger, smaller = smaller, larger
+	}
+	return *larger.Change-*smaller.Change > math.Hypot(*larger.Change-*larger.Low, *smaller.High-*smaller.Change)
+}
+
+func (c Comparison) hasInterval() bool { return c.Change != nil && c.Low != nil && c.High != nil }
 
 // verdictBelow speaks for the point below an onset, in the units that got worse above it.
 // An undecided tail counts only if the regression is in the tail alone.
