@@ -30,7 +30,7 @@ func (c Change) before() *syntax.Spot {
 	if c.code() == nil {
 		return nil
 	}
-	return c.Changes.Of(c.code()).Before
+	return c.Changes.Earlier(c.code())
 }
 
 // GrownType finds a type that the line allocates, and that the change made larger.
@@ -183,7 +183,7 @@ func (c Change) AddedWork() string {
 		return "Look for what makes " + c.At().Short() + " run more often, or on more data."
 	}
 	isNew := func(call *ast.CallExpr) bool {
-		return !slices.ContainsFunc(syntax.InFunction[*ast.CallExpr](c.before()), func(old *ast.CallExpr) bool {
+		return !slices.ContainsFunc(syntax.WithClosures[*ast.CallExpr](c.before()), func(old *ast.CallExpr) bool {
 			return same(old.Fun, call.Fun)
 		})
 	}

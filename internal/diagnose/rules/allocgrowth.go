@@ -28,7 +28,8 @@ func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
 	}
 	all := growth{old: r.Old.allocationsPerOp(), fresh: r.New.allocationsPerOp()}
 	memoryGrowth := max(r.New.memoryShare()*r.Ratio-r.Old.memoryShare(), 0)
-	for _, bytes := range r.split(all, byEditOrFunction) {
+	isSure := func(loss growth) bool { return -loss.amount() >= allocSigmas*r.samplingError(loss) }
+	for _, bytes := range r.netOfMoves(all, byEditOrFunction, isSure) {
 		objects := bytes.inObjects()
 		ofBytes, ofObjects := r.partOf(bytes, all, minBytes), r.partOf(objects, all.inObjects(), minObjects)
 		part, measure := ofBytes, bytes
@@ -51,6 +52,7 @@ func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
 			f.Gain = r.gainOf((r.Ratio - 1) * part)
 		}
 		r.explainAllocation(&f, measure, ofObjects == 0)
+		f.Evidence += bytes.joinedText()
 		found = append(found, f)
 	}
 	slices.SortStableFunc(found, byGain)
@@ -97,8 +99,7 @@ func (r Regression) partOf(g, all growth, least float64) float64 {
 	if all.amount() <= 0 || amount < max(least, minOfAll*all.was()) {
 		return 0
 	}
-	chance := math.Sqrt(samplingVariance(g.old, r.Old.Allocs) + samplingVariance(g.fresh, r.New.Allocs))
-	if g.is() < minAllocGrowth*g.was() || amount < allocSigmas*chance {
+	if g.is() < minAllocGrowth*g.was() || amount < allocSigmas*r.samplingError(g) {
 		return 0
 	}
 	return min(amount/all.amount(), 1)
@@ -120,6 +121,11 @@ func (g growth) inTinyBlocks() growth {
 		return slices.DeleteFunc(slices.Clone(samples), func(s evidence.Sample) bool { return s.Size != evidence.TinyBlock })
 	}
 	return growth{key: g.key, old: tiny(g.old), fresh: tiny(g.fresh)}
+}
+
+// samplingError is the standard error of a growth in allocations.
+func (r Regression) samplingError(g growth) float64 {
+	return math.Sqrt(samplingVariance(g.old, r.Old.Allocs) + samplingVariance(g.fresh, r.New.Allocs))
 }
 
 // samplingVariance is that of the sum of some of an allocation profile's samples, which are given per operation.

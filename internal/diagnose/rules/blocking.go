@@ -70,7 +70,7 @@ func findBlockingCalls(r Regression, _, _ []Finding) (found []Finding) {
 	if !ok {
 		return nil
 	}
-	for _, g := range r.split(t.offCPU, byEditOrFunction) {
+	for _, g := range r.timeNetOfMoves(t, t.offCPU, byEditOrFunction) {
 		if !t.explains(g, anySigmas) {
 			continue
 		}
@@ -82,7 +82,7 @@ func findBlockingCalls(r Regression, _, _ []Finding) (found []Finding) {
 		if site, _ := change.Stack.Site(); site != f.At {
 			f.Evidence += ", called by " + place(site)
 		}
-		f.Evidence += "."
+		f.Evidence += "." + g.joinedText()
 		f.Remedy = change.BlockingCall()
 		found = append(found, f)
 	}

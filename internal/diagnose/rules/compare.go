@@ -111,19 +111,22 @@ func ifNew(_ Regression, before, after []Finding) []Finding {
 // withCostBefore sets each finding beside that of the same function before the change, and drops those that
 // did not grow. Shares of two different times cannot be compared, so both are given per operation.
 func (r Regression) withCostBefore(before, after []Finding) (grown []Finding) {
+	shares := r.pasts(
+		sitesOf(before, func(f Finding) float64 { return f.Share }),
+		sitesOf(after, func(f Finding) float64 { return f.Share * r.Ratio }))
 	for _, f := range after {
-		shareBefore := totalShare(filter(before, func(old Finding) bool { return old.At.Func == f.At.Func }))
-		was, is := shareBefore*r.Old.NsPerOp, f.Share*r.Ratio*r.Old.NsPerOp
+		share := shares[f.At.Func]
+		was, is := share.cost()*r.Old.NsPerOp, f.Share*r.Ratio*r.Old.NsPerOp
 		switch {
 		case f.Share == 0:
 		case is <= was:
 			continue
 		default:
-			f.Evidence += fmt.Sprintf(" That costs about %s per operation; before the change, %s.", span(is), span(was))
+			f.Evidence += fmt.Sprintf(" That costs about %s per operation; before the change, %s%s.", span(is), span(was), share.where())
 			if f.Gain > 0 {
 				f.Gain = r.gainOf((is - was) / r.Old.NsPerOp)
 			}
-			f.Figures["share_before"], f.Figures["ns_per_op"], f.Figures["ns_per_op_before"] = shareBefore, is, was
+			f.Figures["share_before"], f.Figures["ns_per_op"], f.Figures["ns_per_op_before"] = share.cost(), is, was
 		}
 		grown = append(grown, f)
 	}

@@ -21,6 +21,8 @@ type revision struct {
 type growth struct {
 	key        string
 	old, fresh []evidence.Sample
+	// joined are the other functions whose samples it holds; see [Regression.netOfMoves].
+	joined []string
 }
 
 func (g growth) was() float64    { return valueOf(g.old) }
@@ -46,9 +48,11 @@ func (r Regression) split(g growth, key keyFunc) (parts []growth) {
 		}
 	}
 	parts = filter(parts, func(part growth) bool { return part.key != "" })
-	slices.SortStableFunc(parts, func(a, b growth) int { return cmp.Compare(b.amount(), a.amount()) })
+	slices.SortStableFunc(parts, byAmount)
 	return parts
 }
+
+func byAmount(a, b growth) int { return cmp.Compare(b.amount(), a.amount()) }
 
 func (r Regression) old() revision   { return revision{r.Old, r.reversed} }
 func (r Regression) fresh() revision { return revision{r.New, r.Changes} }
@@ -183,6 +187,14 @@ func (r Regression) grownMechanism(g growth) (attribution, bool) {
 		v.What, v.Remedy = shortcut.What+", and "+v.What, shortcut.Remedy+" Or: "+v.Remedy
 	}
 	return v, true
+}
+
+// joinedText ends a finding's figures, if they are of several functions.
+func (g growth) joinedText() string {
+	if len(g.joined) == 0 {
+		return ""
+	}
+	return " The figures include " + strings.Join(g.joined, " and ") + ", whose cost fell."
 }
 
 // function is the name in a key that [revision.name] made.

@@ -31,7 +31,7 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 	if !ok {
 		return nil
 	}
-	edited := r.split(t.onCPU, byEdit)
+	edited := r.timeNetOfMoves(t, t.onCPU, byEdit)
 	for _, g := range edited {
 		if f, ok := r.editedHotspot(t, g); ok {
 			found = append(found, f)
@@ -40,7 +40,7 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 	if len(found) > 0 {
 		return found
 	}
-	if all := r.split(t.onCPU, byFunction); len(all) > 0 && t.explains(all[0], anySigmas) {
+	if all := r.timeNetOfMoves(t, t.onCPU, byFunction); len(all) > 0 && t.explains(all[0], anySigmas) {
 		return []Finding{r.hotspot(all[0], "Its time")}
 	}
 	// What is left is a function that could hold the whole regression, where no other edited one could.
@@ -61,7 +61,7 @@ func (r Regression) editedHotspot(t timeGrowth, g growth) (Finding, bool) {
 		return r.hotspot(g, "Its time"), true
 	}
 	if lines := r.split(g, byTouch); len(lines) > 0 && t.explains(lines[0], anySigmas) {
-		lines[0].key = g.key
+		lines[0].key, lines[0].joined = g.key, g.joined
 		return r.hotspot(lines[0], "The time of its changed lines"), true
 	}
 	// The cost of a call that is no longer inlined falls on both of its ends.
@@ -103,7 +103,7 @@ func (r Regression) hotspot(g growth, subject string) Finding {
 	if !known && a.Site > 0 && a.Stack[a.Site-1].Origin != evidence.Machinery {
 		f.Evidence += ", above all on this line in " + a.Stack[a.Site-1].Qualified()
 	}
-	f.Evidence += "." + here(a.What)
+	f.Evidence += "." + here(a.What) + g.joinedText()
 	return f
 }
 

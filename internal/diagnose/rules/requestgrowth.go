@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,9 +24,13 @@ func (r Regression) explainsLatency(was, is float64) bool {
 
 // ifCostlier keeps the findings in a service that the old side did not have, or that cost a request less there.
 func ifCostlier(r Regression, before, after []Finding) (grown []Finding) {
+	isSerious := func(f Finding) bool { return !f.slight }
+	once := func(Finding) float64 { return 1 }
+	perRequest := func(f Finding) float64 { return f.Figures["ns_per_request"] }
+	serious := r.pasts(sitesOf(filter(before, isSerious), once), sitesOf(filter(after, isSerious), once))
+	costs := r.pasts(sitesOf(before, perRequest), sitesOf(after, perRequest))
 	for _, f := range after {
-		olds := filter(before, func(old Finding) bool { return old.At.Func == f.At.Func })
-		isNew := !f.slight && !slices.ContainsFunc(olds, func(old Finding) bool { return !old.slight })
+		isNew := !f.slight && serious[f.At.Func].cost() == 0
 		is, timed := f.Figures["ns_per_request"]
 		if !timed {
 			if isNew {
@@ -33,10 +38,8 @@ func ifCostlier(r Regression, before, after []Finding) (grown []Finding) {
 			}
 			continue
 		}
-		var was float64
-		for _, old := range olds {
-			was += old.Figures["ns_per_request"]
-		}
+		earlier := costs[f.At.Func]
+		was := earlier.cost()
 		explains := r.Old.Serves() && r.explainsLatency(was, is)
 		if !explains && (!isNew || is < 2*was) {
 			continue
@@ -49,7 +52,7 @@ func ifCostlier(r Regression, before, after []Finding) (grown []Finding) {
 		if was > 0 {
 			cost = span(was)
 		}
-		f.Evidence += " Before the change, it cost a request " + cost + "."
+		f.Evidence += " Before the change, it cost a request " + cost + earlier.where() + "."
 		grown = append(grown, f)
 	}
 	return grown
@@ -69,7 +72,7 @@ func ifNarrower(r Regression, before, after []Finding) []Finding {
 	return ifCostlier(r, before, filter(after, func(f Finding) bool {
 		return !f.behindIO && !slices.ContainsFunc(before, func(old Finding) bool {
 			growthOf := func(figure string) float64 { return f.Figures[figure] / old.Figures[figure] }
-			return old.At.Func == f.At.Func && !old.slight && old.Figures["held_ns"] > 0 &&
+			return r.sameFunction(old.At, f.At) && !old.slight && old.Figures["held_ns"] > 0 &&
 				growthOf("held_ns") > max(minCostGrowth, math.Sqrt(growthOf("ns_per_request")))
 		})
 	}))
@@ -91,18 +94,19 @@ func (r Regression) grownCalls() (found []Finding) {
 	if !r.Old.Serves() {
 		return nil
 	}
-	olds := r.Old.callCosts()
-	for _, site := range r.New.callCosts() {
-		old, _ := siteOf(olds, site.Func)
-		was := old.Value / float64(r.Old.requests().Count)
-		f := r.New.requestFinding(site.Frame, time.Duration(site.Value))
+	sites := r.New.callCosts()
+	pasts := r.pasts(r.Old.callCosts(), sites)
+	for _, site := range sites {
+		earlier := pasts[site.Func]
+		was := earlier.cost()
+		f := r.New.requestFinding(site.Frame, time.Duration(site.Value*float64(r.New.requests().Count)))
 		// While the CPUs are short, a reply lies unread for a while, and so every call seems to take longer.
 		if !r.explainsLatency(was, f.Figures["ns_per_request"]) || was > 0 && r.New.shortOfCPU() {
 			continue
 		}
 		f.Figures["ns_per_request_before"] = was
 		f.Evidence = fmt.Sprintf("A request waits %s for this call%s, and in any queue behind it. "+
-			"Before the change, it waited %s in this function.", ofLatency(f), site.through(), span(was))
+			"Before the change, it waited %s%s.", ofLatency(f), site.through(), span(was), cmp.Or(earlier.where(), " in this function"))
 		f.Remedy = "Take the call off the request's path, make it beside the request's other calls, " +
 			"or keep its answer with " + remedies + "cache. If the call is not new, see what it now asks for."
 		found = append(found, f)
@@ -110,7 +114,7 @@ func (r Regression) grownCalls() (found []Finding) {
 	return found
 }
 
-// callCosts adds up the requests' waits for the world by function. A queue is charged to what its holders wait for.
+// callCosts adds up a request's waits for the world by function. A queue is charged to what its holders wait for.
 func (c Case) callCosts() []Site {
 	outside := in(evidence.InDownstream, evidence.InFiles, evidence.InSleep)
 	costs := filter(c.requests().Costs, outside)
@@ -121,5 +125,9 @@ func (c Case) callCosts() []Site {
 			costs = append(costs, cost)
 		}
 	}
-	return callSites(costs)
+	sites := callSites(costs)
+	for i := range sites {
+		sites[i].Value /= float64(c.requests().Count)
+	}
+	return sites
 }

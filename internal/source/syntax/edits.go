@@ -103,7 +103,7 @@ func (l *Library) values(beside string) map[string]value {
 // LostInlining returns the compiler's reason why a function that it could inline before the change, it now cannot.
 func (c *Changes) LostInlining(s *Spot) (obstacle string, lost bool) {
 	before := c.Of(s).Before
-	if before == nil || s.whole != ast.Node(s.decl) {
+	if before == nil || s.IsClosure() {
 		return "", false
 	}
 	if obstacle, _ = s.inlining(); obstacle == "" {
@@ -116,7 +116,7 @@ func (c *Changes) LostInlining(s *Spot) (obstacle string, lost bool) {
 // NewBoundsChecks counts the checks that a function has gained without gaining an expression to check.
 func (c *Changes) NewBoundsChecks(s *Spot) int {
 	before := c.Of(s).Before
-	if before == nil || s.whole != ast.Node(s.decl) {
+	if before == nil || s.IsClosure() {
 		return 0
 	}
 	if !before.Compiled() {
