@@ -26,7 +26,7 @@ func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
 	if !r.Memory || r.Old.Allocs == nil || r.New.Allocs == nil || r.Old.Allocs.Ops == 0 || r.New.Allocs.Ops == 0 {
 		return nil
 	}
-	all := growth{old: r.Old.allocationsPerOp(), fresh: r.New.allocationsPerOp()}
+	all := r.withoutWrappers(growth{old: r.Old.allocationsPerOp(), fresh: r.New.allocationsPerOp()})
 	memoryGrowth := max(r.New.memoryShare()*r.Ratio-r.Old.memoryShare(), 0)
 	isSure := func(loss growth) bool { return -loss.amount() >= allocSigmas*r.samplingError(loss) }
 	for _, bytes := range r.netOfMoves(all, byEditOrFunction, isSure) {

@@ -10,18 +10,23 @@ import (
 // A change that only moves work, by renaming, extracting or inlining, makes one function grow and
 // another shrink. This file keeps that from reading as a cause in a profile, and past.go among findings.
 
+// minUnsureLoss is the part of a growth that a loss within sampling error must match. A growth from
+// nothing shows in fewer samples than the same loss from a large cost, so the doubt must count against it.
+const minUnsureLoss = 2.0 / 3
+
 // netOfMoves is like [Regression.split] by function. It joins a part that grew with
-// one that surely shrank, and could have handed it work.
+// one that shrank, and could have handed it work.
 func (r Regression) netOfMoves(all growth, key keyFunc, isSure func(loss growth) bool) []growth {
 	parts := r.split(all, key)
 	for _, lost := range r.losses(all, key) {
-		if !isSure(lost) {
-			continue
+		least := minUnsureLoss
+		if isSure(lost) {
+			least = minExplained
 		}
 		misfit := func(g growth) float64 { return math.Abs(g.amount() + lost.amount()) }
 		best := -1
 		for i, g := range parts {
-			couldHold := g.amount() > 0 && -lost.amount() >= minExplained*g.amount() && r.couldMove(lost, g, key)
+			couldHold := g.amount() > 0 && -lost.amount() >= least*g.amount() && r.couldMove(lost, g, key)
 			if couldHold && (best < 0 || misfit(g) < misfit(parts[best])) {
 				best = i
 			}

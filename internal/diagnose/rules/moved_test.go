@@ -164,3 +164,46 @@ func TestACallInAClosureIsNewOnlyIfTheClosureLackedIt(t *testing.T) {
 		}
 	}
 }
+
+func TestANewWrapperIsChargedOnlyWithItsOwnWork(t *testing.T) {
+	const (
+		handler = "package a\nfunc serve() {\n route()\n}\nfunc route() {\n adapt()\n}\nfunc adapt() {\n call()\n}\n" +
+			"func handle() {\n work()\n}\nfunc other() {\n rest()\n}\n"
+		wrapper = "func wrap() {\n stamp()\n next()\n}\n"
+		server  = " adapt@call( route@adapt( serve@route("
+	)
+	old := refactored{handler, map[string]float64{"handle@work(" + server: 60, "other@rest(": 10}}
+	for name, c := range map[string]struct {
+		stamp, rest float64
+		want        string
+	}{
+		"it costs nothing":  {0, 30, "other@rest("},
+		"it costs a little": {20, 10, "wrap@stamp("},
+	} {
+		for _, wrapped := range []string{"handle@work( wrap@next(", "handle@work( adapt@call( wrap@next("} {
+			fresh := refactored{handler + wrapper, map[string]float64{
+				wrapped + server: 60, "wrap@stamp(" + server: c.stamp, "other@rest(": c.rest,
+			}}
+			for _, as := range []func(refactored) *evidence.Evidence{refactored.onCPU, refactored.allocating} {
+				if found := explainChange(t, old, fresh, as); len(found) != 1 || found[0].At != fresh.stack(c.want)[0] {
+					t.Errorf("%s, as %s: got %+v", name, wrapped, found)
+				}
+			}
+		}
+	}
+}
+
+// With few samples, the growth of inner from nothing is sure, and the loss of outer is not.
+func TestAnUnsureLossStillCastsDoubt(t *testing.T) {
+	old := refactored{
+		"package a\nfunc outer() {\n work()\n rest()\n}\nfunc inner() {}\n",
+		map[string]float64{"outer@work(": 0.2, "outer@rest(": 1, "other@none": 2.8},
+	}
+	fresh := refactored{
+		"package a\nfunc outer() {\n inner()\n rest()\n}\nfunc inner() {\n work()\n}\n",
+		map[string]float64{"inner@work( outer@inner(": 0.2, "outer@rest(": 1, "other@none": 2.9},
+	}
+	if found := explainChange(t, old, fresh, refactored.onCPU); rules.Settled(found) {
+		t.Errorf("got %+v", found)
+	}
+}

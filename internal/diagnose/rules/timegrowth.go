@@ -20,6 +20,7 @@ func (r Regression) timeGrowth() (timeGrowth, bool) {
 	t := timeGrowth{ratio: r.Ratio}
 	t.onCPU.old, t.offCPU.old, t.oldCount = r.Old.timeShares(1)
 	t.onCPU.fresh, t.offCPU.fresh, t.newCount = r.New.timeShares(r.Ratio)
+	t.onCPU, t.offCPU = r.withoutWrappers(t.onCPU), r.withoutWrappers(t.offCPU)
 	return t, r.Ratio > 1 && t.oldCount > 0 && t.newCount > 0
 }
 
