@@ -36,7 +36,7 @@ func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
 		if ofObjects > ofBytes {
 			part, measure = ofObjects, objects
 		}
-		if part < minExplained {
+		if part < minExplained || r.isOffset(bytes, all) && r.isOffset(objects, all.inObjects()) {
 			continue
 		}
 		f := Finding{

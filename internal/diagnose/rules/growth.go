@@ -133,7 +133,7 @@ func byLine(v revision, stack evidence.Stack) string {
 
 // byTouch has one part: the lines that the change added, edited or removed.
 func byTouch(v revision, stack evidence.Stack) string {
-	if at := v.editedIndex(stack); at >= 0 && v.changes.Touched(stack[at].File, stack[at].Line) {
+	if at := v.editedIndex(stack); at >= 0 && v.isTouched(stack[at]) {
 		return "touched"
 	}
 	return ""

@@ -33,19 +33,21 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 	}
 	edited := r.timeNetOfMoves(t, t.onCPU, byEdit)
 	for _, g := range edited {
-		if f, ok := r.editedHotspot(t, g); ok {
+		if f, ok := r.editedHotspot(t, g); ok && !r.mayHaveMoved(t, g) {
 			found = append(found, f)
 		}
 	}
 	if len(found) > 0 {
 		return found
 	}
-	if all := r.timeNetOfMoves(t, t.onCPU, byFunction); len(all) > 0 && t.explains(all[0], anySigmas) {
+	all := r.timeNetOfMoves(t, t.onCPU, byFunction)
+	if len(all) > 0 && t.explains(all[0], anySigmas) && !r.mayHaveMoved(t, all[0]) {
 		return []Finding{r.hotspot(all[0], "Its time")}
 	}
 	// What is left is a function that could hold the whole regression, where no other edited one could.
 	possible := filter(edited, func(g growth) bool {
-		return g.amount() > 0 && g.amount()+2*t.standardError(g) >= t.ratio-1 && g.is() >= (t.ratio-1)/2
+		return g.amount() > 0 && g.amount()+2*t.standardError(g) >= t.ratio-1 && g.is() >= (t.ratio-1)/2 &&
+			!r.isOffset(g, t.onCPU)
 	})
 	if len(possible) == 1 || len(possible) > 1 && t.sigmas(possible[0]) >= possibleSigmas {
 		f := r.hotspot(possible[0], "Its time")

@@ -26,7 +26,7 @@ func (r Regression) netOfMoves(all growth, key keyFunc, isSure func(loss growth)
 		misfit := func(g growth) float64 { return math.Abs(g.amount() + lost.amount()) }
 		best := -1
 		for i, g := range parts {
-			couldHold := g.amount() > 0 && -lost.amount() >= least*g.amount() && r.couldMove(lost, g, key)
+			couldHold := g.amount() > 0 && -lost.amount() >= least*g.amount() && r.couldMove(lost, g)
 			if couldHold && (best < 0 || misfit(g) < misfit(parts[best])) {
 				best = i
 			}
@@ -58,20 +58,60 @@ func (r Regression) losses(all growth, key keyFunc) (fallen []growth) {
 }
 
 // couldMove reports whether one function runs in place of the other, or calls it with no edited function in between.
-func (r Regression) couldMove(from, to growth, key keyFunc) bool {
+func (r Regression) couldMove(from, to growth) bool {
 	replaced := len(from.fresh) == 0 && len(to.old) == 0
-	return replaced || r.fresh().isCalledBy(to.fresh, from.key, key) || r.old().isCalledBy(from.old, to.key, key)
+	return replaced || r.fresh().isCalledIn(to.fresh, to.key, from.key) || r.old().isCalledIn(from.old, from.key, to.key)
 }
 
-// isCalledBy looks for a sample whose innermost edited function, but for the one that it is charged to, has the name.
-func (v revision) isCalledBy(samples []evidence.Sample, name string, key keyFunc) bool {
-	return slices.ContainsFunc(samples, func(s evidence.Sample) bool {
-		inner := key(v, s.Stack)
-		for _, f := range s.Stack {
-			if edited, onBothSides := v.edit(f); edited && onBothSides && v.name(f) != inner {
-				return v.name(f) == name
-			}
+func (v revision) isCalledIn(samples []evidence.Sample, callee, caller string) bool {
+	return slices.ContainsFunc(samples, func(s evidence.Sample) bool { return v.editedCaller(s.Stack, callee) == caller })
+}
+
+// editedCaller names the innermost function other than the callee that is edited, and exists on both sides.
+func (v revision) editedCaller(stack evidence.Stack, callee string) string {
+	for _, f := range stack {
+		if edited, onBothSides := v.edit(f); edited && onBothSides && v.name(f) != callee {
+			return v.name(f)
 		}
-		return false
+	}
+	return ""
+}
+
+// widened returns what must have grown, for a function's growth to be more than moved work. That is its edited
+// caller with all that this calls, if enough of that ran on lines which the change took away. Otherwise it is
+// the growth itself. This finds work that came from several functions, none of which lost enough to be joined.
+func (r Regression) widened(g, all growth) growth {
+	callers := r.split(g, func(v revision, stack evidence.Stack) string { return v.editedCaller(stack, g.key) })
+	if len(callers) == 0 || callers[0].amount() < g.amount()/2 {
+		return g
+	}
+	caller := callers[0].key
+	whole := r.split(all, func(v revision, stack evidence.Stack) string {
+		if slices.Contains(v.names(stack), caller) {
+			return caller
+		}
+		return ""
+	})[0]
+	movable := filter(whole.old, func(s evidence.Sample) bool {
+		return !slices.Contains(r.old().names(s.Stack), g.key) && slices.ContainsFunc(s.Stack, r.old().isTouched)
 	})
+	if valueOf(movable) < g.amount()/2 {
+		return g
+	}
+	return whole
+}
+
+// isOffset reports that a growth hardly shows once it is widened.
+func (r Regression) isOffset(g, all growth) bool {
+	return r.widened(g, all).amount() < minExplained*g.amount()
+}
+
+// mayHaveMoved reports that a growth in time, once it is widened, is within sampling error.
+func (r Regression) mayHaveMoved(t timeGrowth, g growth) bool {
+	wide := r.widened(g, t.onCPU)
+	return wide.key != g.key && !t.explains(wide, editedSigmas)
+}
+
+func (v revision) isTouched(f evidence.Frame) bool {
+	return f.Origin == evidence.Own && v.changes.Touched(f.File, f.Line)
 }

@@ -207,3 +207,20 @@ func TestAnUnsureLossStillCastsDoubt(t *testing.T) {
 		t.Errorf("got %+v", found)
 	}
 }
+
+// Two edited helpers of outer lose a little each to inner, which neither calls.
+func TestAGrowthThatItsCallerDoesNotShowIsNoCause(t *testing.T) {
+	const code = "package a\nfunc outer() {\n first(1)\n second(1)\n inner(1)\n}\nfunc first(int) {\n a(1)\n}\n" +
+		"func second(int) {\n b(1)\n}\nfunc inner(int) {\n c(1)\n}\nfunc check() {\n z(1)\n}\n"
+	side := func(argument string, helpers, inner, check float64) refactored {
+		return refactored{strings.ReplaceAll(code, "1", argument), map[string]float64{
+			"first@a( outer@first(": helpers, "second@b( outer@second(": helpers, "inner@c( outer@inner(": inner, "check@z(": check,
+		}}
+	}
+	for _, as := range []func(refactored) *evidence.Evidence{refactored.onCPU, refactored.allocating} {
+		found := explainChange(t, side("1", 20, 5, 10), side("2", 5, 35, 30), as)
+		if len(found) != 1 || found[0].At.Short() != "check" {
+			t.Errorf("got %+v", found)
+		}
+	}
+}
