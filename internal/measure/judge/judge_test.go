@@ -8,6 +8,7 @@ import (
 
 	"github.com/contend/contend/internal/measure/benchname"
 	"github.com/contend/contend/internal/measure/judge"
+	"github.com/contend/contend/internal/measure/stats"
 	"github.com/contend/contend/internal/run/result"
 )
 
@@ -207,5 +208,12 @@ func TestTurnsAloneAreNeverTheSame(t *testing.T) {
 	got := judge.Assess(judge.Evidence{Short: steady(8, 100, 100), Resident: true, Timed: true}, judge.DefaultRule("ns/op"), true)
 	if got.Verdict != result.Inconclusive || got.Need != judge.LongBlock {
 		t.Errorf("got %s, and need %d", got.Verdict, got.Need)
+	}
+}
+
+func TestARateFallsNoFurtherThanToZero(t *testing.T) {
+	d := judge.Rule{Threshold: 0.05}.Difference(stats.Estimate{Value: 0.1, StdErr: 0.1, N: 20, DF: 19}, 0.02, 0.1)
+	if d.Low != -1 || d.High < 10 || d.Verdict != result.Inconclusive {
+		t.Errorf("got %+v", d)
 	}
 }

@@ -57,6 +57,9 @@ func (r Rule) Simultaneous(est stats.Estimate, change func(float64) float64) Dec
 // next to nothing say little, so it is the same if it lies within margin.
 func (r Rule) Difference(est stats.Estimate, old, margin float64) Decision {
 	d := r.Mapped(est, scale{base: old}.change)
+	if old > 0 {
+		d.Low = max(d.Low, -1) // a rate can fall no further than to zero
+	}
 	d.Absolute = scale{base: 1}.interval(est, 1-d.Confidence)
 	if d.Verdict == result.Inconclusive && max(-d.Absolute.Low, d.Absolute.High) <= margin {
 		d.Verdict = result.Same
