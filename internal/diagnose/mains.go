@@ -106,7 +106,7 @@ func (r MainRegression) sides(ctx context.Context, programs [2]*gobench.Program)
 		p := programs[side]
 		s := Subject{ID: r.ID, Target: gobench.Target{Program: p}, Folder: r.Folder, Side: side.String(), Redactor: r.Redactor}
 		sides[side] = &mainSide{
-			Subject: s, Case: rules.Case{Evidence: &evidence.Evidence{}, Source: s.source(ctx)},
+			Subject: s, Case: rules.Case{Evidence: &evidence.Evidence{}, Source: s.source(ctx), Modules: p.Package.Modules},
 			scope: evidence.Scope{Root: filepath.ToSlash(p.Tree().Root), GOROOT: filepath.ToSlash(p.Toolchain.GOROOT)},
 		}
 	}

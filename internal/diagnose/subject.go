@@ -66,7 +66,7 @@ func (s Subject) collect(ctx context.Context, memoryOnly bool) (rules.Case, coll
 		Target: s.Target, Name: s.Name, Dir: filepath.Join(s.Folder, s.profiles()),
 		Length: cmp.Or(s.Length, collect.DefaultLength), MemoryOnly: memoryOnly,
 	}.Collect(ctx)
-	return rules.Case{Evidence: collected.Evidence, Source: s.source(ctx)}, collected, err
+	return rules.Case{Evidence: collected.Evidence, Source: s.source(ctx), Modules: s.Target.Package.Modules}, collected, err
 }
 
 // source reads the subject's tree.

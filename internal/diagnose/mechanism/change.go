@@ -17,6 +17,7 @@ const (
 	BoundsCheck  = "bounds-check"
 	RepeatedCall = "repeated-call"
 	LostShortcut = "lost-shortcut"
+	Dependency   = "dependency"
 )
 
 // A Change is a line of the new revision whose cost grew.

@@ -53,6 +53,7 @@ func grownAllocations(r Regression, _, _ []Finding) (found []Finding) {
 		}
 		r.explainAllocation(&f, measure, ofObjects == 0)
 		f.Evidence += bytes.joinedText()
+		r.blameModule(&f, measure)
 		found = append(found, f)
 	}
 	slices.SortStableFunc(found, byGain)
@@ -154,6 +155,9 @@ func (r Regression) explainAllocation(f *Finding, g growth, sameCount bool) {
 	where := mechanism.Change{Use: allocation, Changes: r.Changes}
 	f.At, f.Escape = a.At(), r.New.escapeAt(allocation.At())
 	subject := "it"
+	if _, isModule := r.New.Modules[g.key]; isModule {
+		subject = g.key
+	}
 	if escape, ok := r.newEscape(allocation); ok {
 		subject = place(allocation.At())
 		f.At, f.Escape = frameAt(escape.Cause, allocation.At()), escape.String()

@@ -84,6 +84,7 @@ func findBlockingCalls(r Regression, _, _ []Finding) (found []Finding) {
 		}
 		f.Evidence += "." + g.joinedText()
 		f.Remedy = change.BlockingCall()
+		r.blameModule(&f, g)
 		found = append(found, f)
 	}
 	return found

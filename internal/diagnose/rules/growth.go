@@ -14,7 +14,8 @@ import (
 // A revision is one side of a regression, with the changes that lead to it from the other.
 type revision struct {
 	Case
-	changes *syntax.Changes
+	changes      *syntax.Changes
+	otherModules map[string]string
 }
 
 // A growth is a part of a cost on both sides of a regression. The values of its samples are per operation.
@@ -54,8 +55,8 @@ func (r Regression) split(g growth, key keyFunc) (parts []growth) {
 
 func byAmount(a, b growth) int { return cmp.Compare(b.amount(), a.amount()) }
 
-func (r Regression) old() revision   { return revision{r.Old, r.reversed} }
-func (r Regression) fresh() revision { return revision{r.New, r.Changes} }
+func (r Regression) old() revision   { return revision{r.Old, r.reversed, r.New.Modules} }
+func (r Regression) fresh() revision { return revision{r.New, r.Changes, r.Old.Modules} }
 
 // edit reports whether a frame's function, or a value that it names, differs on
 // the other side; and whether the function exists there.
@@ -107,8 +108,13 @@ func byFunction(v revision, stack evidence.Stack) string {
 	return ""
 }
 
+// byModuleOrFunction keeps a dependency's growth in one part, however many functions call it.
+func byModuleOrFunction(v revision, stack evidence.Stack) string {
+	return cmp.Or(byModule(v, stack), byFunction(v, stack))
+}
+
 func byEditOrFunction(v revision, stack evidence.Stack) string {
-	return cmp.Or(byEdit(v, stack), byFunction(v, stack))
+	return cmp.Or(byEdit(v, stack), byModuleOrFunction(v, stack))
 }
 
 // blameIndex finds the frame that a growth is shown at, or -1.

@@ -40,7 +40,7 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 	if len(found) > 0 {
 		return found
 	}
-	all := r.timeNetOfMoves(t, t.onCPU, byFunction)
+	all := r.timeNetOfMoves(t, t.onCPU, byModuleOrFunction)
 	if len(all) > 0 && t.explains(all[0], anySigmas) && !r.mayHaveMoved(t, all[0]) {
 		return []Finding{r.hotspot(all[0], "Its time")}
 	}
@@ -52,6 +52,9 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 	if len(possible) == 1 || len(possible) > 1 && t.sigmas(possible[0]) >= possibleSigmas {
 		f := r.hotspot(possible[0], "Its time")
 		f.Doubt, f.Gain = "this growth is within the profiles' sampling error, but no edited function fits better", 0
+		if r.mayHaveMoved(t, possible[0]) {
+			f.Doubt = "the work may only have moved here, since its caller as a whole grew within the profiles' sampling error"
+		}
 		return []Finding{f}
 	}
 	return nil
@@ -106,6 +109,7 @@ func (r Regression) hotspot(g growth, subject string) Finding {
 		f.Evidence += ", above all on this line in " + a.Stack[a.Site-1].Qualified()
 	}
 	f.Evidence += "." + here(a.What) + g.joinedText()
+	r.blameModule(&f, g)
 	return f
 }
 

@@ -119,6 +119,8 @@ func (f Figures) noteIfKnown(name string, value float64) {
 type Case struct {
 	*evidence.Evidence
 	Source *syntax.Library
+	// Modules has the version of each dependency, by its path, where they are known.
+	Modules map[string]string
 }
 
 // OneCPURun is the evidence that only running a benchmark can give.

@@ -31,6 +31,8 @@ type Package struct {
 	Problem string
 	// Inputs are the packages of the tree that its test binary is made of.
 	Inputs []Input
+	// Modules has the version of each module that it takes from elsewhere, by its path.
+	Modules map[string]string
 	// UsesC says that some package in it has C code, which may load a library as it runs.
 	UsesC bool
 
@@ -88,7 +90,7 @@ type listed struct {
 	Dir, ImportPath, Name, ForTest string
 	DepOnly, Standard              bool
 	Deps, Imports, Match           []string
-	Module                         *struct{ Dir string }
+	Module                         *listedModule
 	Error                          *listError
 	DepsErrors                     []listError
 
@@ -242,6 +244,7 @@ func (b *Builder) describe(entry *listed, byPath map[string]*listed, from string
 	} else {
 		p.Problem = "go list found no test binary"
 	}
+	p.Modules = moduleVersions(parts)
 	var helpers syntax.Traits
 	for _, part := range parts {
 		if part.Error != nil {

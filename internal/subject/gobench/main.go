@@ -56,7 +56,7 @@ func (b *Builder) FindMain(ctx context.Context, pattern Pattern) (*Package, erro
 	}
 	return &Package{
 		ImportPath: entry.ImportPath, Name: entry.Name, Dir: dir, from: pattern.Dir, runDir: entry.Dir,
-		hasPprof: slices.Contains(entry.Deps, "net/http/pprof"),
+		Modules: moduleVersions(all), hasPprof: slices.Contains(entry.Deps, "net/http/pprof"),
 	}, nil
 }
 
