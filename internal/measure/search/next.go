@@ -207,6 +207,11 @@ func (s *State) pursue(g gap) (Request, bool) {
 	look := Request{Pair: g.Pair, Margin: min(max(size/2.5, s.Least/2), widestMargin), Urgency: ofAnchor + g.chance*size}
 	// Verdicts wait a little, so that the benchmarks which one commit slowed are judged together.
 	judge := Request{Pair: g.Pair, Urgency: ofAnchor + g.chance*size/4}
+	if s.Hurried {
+		pairsLeft := 1 + math.Log2(float64(max(s.CountRelevant(g.Pair), 1)))
+		look.Urgency = ofAnchor + g.chance*size/pairsLeft
+		judge.Urgency = look.Urgency
+	}
 	tries, judged, failed := s.tries(g.Pair)
 	half, divisible := s.cut(g.Pair)
 	switch {

@@ -42,6 +42,8 @@ type Goal struct {
 	// Points is zero to find what made the last commit worse than the first. Otherwise the search
 	// follows the cost up and down, at about that many of the relevant commits or more.
 	Points int
+	// Hurried says that time may run out. One step that is named is then worth more than several that are narrowed.
+	Hurried bool
 }
 
 func (g Goal) wantsCourse() bool { return g.Points > 0 }

@@ -318,3 +318,31 @@ func TestAHintIsTriedFirst(t *testing.T) {
 		t.Errorf("found %v with %v", steps, line.Seen)
 	}
 }
+
+func TestAHurriedSearchNamesAStepSooner(t *testing.T) {
+	const histories = 100
+	hurried := culprits
+	hurried.Hurried = true
+	pairsToFirst, right := map[Goal]int{}, map[Goal]int{}
+	for seed := range uint64(histories) {
+		for _, goal := range []Goal{culprits, hurried} {
+			w := newWorld(seed, 300)
+			for _, commit := range w.rng.Perm(300)[:3] {
+				w.step(commit+1, 0.05)
+			}
+			s := w.search(t, goal)
+			if complete, innocent := w.grade(t, s.Steps()); complete && !innocent {
+				right[goal]++
+			}
+			first := len(s.Seen)
+			for _, step := range s.Steps() {
+				first = min(first, step.Observation+1)
+			}
+			pairsToFirst[goal] += first
+		}
+	}
+	t.Logf("pairs to the first step: %v; right: %v", pairsToFirst, right)
+	if pairsToFirst[hurried] > pairsToFirst[culprits]*2/3 || right[hurried] < histories*95/100 {
+		t.Error("want the first step a third sooner, and the right commits in 95%")
+	}
+}

@@ -157,10 +157,13 @@ func (r *run) explain(ctx context.Context, steps []step) error {
 	return nil
 }
 
-// explainIfLate has the steps so far profiled once half of the time is gone.
+// isLate reports that half of the time is gone.
+func (r *run) isLate() bool { return time.Until(r.deadline) <= r.Total/2 }
+
+// explainIfLate has the steps so far profiled.
 // The cause of a culprit is worth more than the search for a lesser one.
 func (w *walk) explainIfLate(ctx context.Context) error {
-	if time.Until(w.deadline) > w.Total/2 {
+	if !w.isLate() {
 		return nil
 	}
 	return w.explain(ctx, slices.DeleteFunc(w.steps(), step.isMerge))

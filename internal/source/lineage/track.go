@@ -145,7 +145,7 @@ func (w *walk) goalFor(unit string, threshold float64) search.Goal {
 	if w.points > 0 && !isCount(unit) {
 		least = min(2*least, judge.Rule{Threshold: least}.SameBand())
 	}
-	return search.Goal{Least: math.Log1p(least), Points: w.points}
+	return search.Goal{Least: math.Log1p(least), Points: w.points, Hurried: w.isLate()}
 }
 
 func (t *track) observe(s sighting, budget float64) search.Observation {
