@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -179,6 +180,42 @@ func put() {
 		}
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+// Every function gets 2% slower, as when the collector runs more often. None of them is the cause.
+func TestOfManyFunctionsNoneIsNamedByChance(t *testing.T) {
+	const functions, samples, runs = 100, 3000, 200
+	code := "package a\n"
+	for i := range functions {
+		code += fmt.Sprintf("func f%d() { _ = `old` }\n", i)
+	}
+	old := sourceOf(t, code)
+	rng := rand.New(rand.NewPCG(1, 1))
+	draw := func(source *syntax.Library) rules.Case {
+		p := &evidence.Profile{Window: evidence.Window{Wall: time.Second, CPU: time.Second}}
+		for i := range functions {
+			stack := evidence.Stack{{Func: fmt.Sprint("a.f", i), File: "a.go", Line: 2 + i}}
+			p.Samples = append(p.Samples, evidence.Sample{Stack: stack})
+		}
+		for range samples {
+			s := &p.Samples[rng.IntN(functions)]
+			s.Count, s.Value = s.Count+1, s.Value+1e9/samples
+		}
+		return rules.Case{Evidence: &evidence.Evidence{CPU: p, NsPerOp: 100}, Source: source}
+	}
+	for name, fresh := range map[string]*syntax.Library{
+		"none is edited": old, "all are edited": sourceOf(t, strings.ReplaceAll(code, "old", "new")),
+	} {
+		named, changes := 0, syntax.Diff(old, fresh)
+		for range runs {
+			if rules.Settled(rules.Regression{Old: draw(old), New: draw(fresh), Changes: changes, Ratio: 1.02}.Explain()) {
+				named++
+			}
+		}
+		if t.Log(name, named); named > 0.04*runs {
+			t.Errorf("%s: a cause was named in %d of %d runs", name, named, runs)
 		}
 	}
 }

@@ -33,7 +33,7 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 	}
 	edited := r.timeNetOfMoves(t, t.onCPU, byEdit)
 	for _, g := range edited {
-		if f, ok := r.editedHotspot(t, g); ok && !r.mayHaveMoved(t, g) {
+		if f, ok := r.editedHotspot(t, g, edited); ok && !r.mayHaveMoved(t, g) {
 			found = append(found, f)
 		}
 	}
@@ -41,7 +41,7 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 		return found
 	}
 	all := r.timeNetOfMoves(t, t.onCPU, byModuleOrFunction)
-	if len(all) > 0 && t.explains(all[0], anySigmas) && !r.mayHaveMoved(t, all[0]) {
+	if len(all) > 0 && t.explains(all[0], t.among(all, anySigmas)) && !r.mayHaveMoved(t, all[0]) {
 		return []Finding{r.hotspot(all[0], "Its time")}
 	}
 	// What is left is a function that could hold the whole regression, where no other edited one could.
@@ -49,7 +49,7 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 		return g.amount() > 0 && g.amount()+2*t.standardError(g) >= t.ratio-1 && g.is() >= (t.ratio-1)/2 &&
 			!r.isOffset(g, t.onCPU)
 	})
-	if len(possible) == 1 || len(possible) > 1 && t.sigmas(possible[0]) >= possibleSigmas {
+	if len(possible) == 1 || len(possible) > 1 && t.sigmas(possible[0]) >= t.among(possible, possibleSigmas) {
 		f := r.hotspot(possible[0], "Its time")
 		f.Doubt, f.Gain = "this growth is within the profiles' sampling error, but no edited function fits better", 0
 		if r.mayHaveMoved(t, possible[0]) {
@@ -61,11 +61,11 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 }
 
 // editedHotspot tests a function whole, and then in ways that sampling error hides less.
-func (r Regression) editedHotspot(t timeGrowth, g growth) (Finding, bool) {
-	if t.explains(g, editedSigmas) {
+func (r Regression) editedHotspot(t timeGrowth, g growth, edited []growth) (Finding, bool) {
+	if t.explains(g, t.among(edited, editedSigmas)) {
 		return r.hotspot(g, "Its time"), true
 	}
-	if lines := r.split(g, byTouch); len(lines) > 0 && t.explains(lines[0], anySigmas) {
+	if lines := r.split(g, byTouch); len(lines) > 0 && t.explains(lines[0], t.among(edited, anySigmas)) {
 		lines[0].key, lines[0].joined = g.key, g.joined
 		return r.hotspot(lines[0], "The time of its changed lines"), true
 	}

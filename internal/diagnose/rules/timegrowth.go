@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/contend/contend/internal/diagnose/evidence"
 )
 
@@ -57,6 +59,15 @@ func (t timeGrowth) standardError(g growth) float64 {
 		return share * (1 - share) / count
 	}
 	return math.Sqrt(t.ratio*t.ratio*variance(g.is()/t.ratio, t.newCount) + variance(g.was(), t.oldCount))
+}
+
+// among raises a number of standard errors by how many parts are large enough to be the cause. Of a hundred
+// functions, one grows by three standard errors in every seventh profile.
+func (t timeGrowth) among(parts []growth, sigmas float64) float64 {
+	const few = 3 // which the plain numbers allow for
+	candidates := filter(parts, func(g growth) bool { return g.is() >= minExplained*(t.ratio-1) })
+	risk := distuv.UnitNormal.Survival(sigmas) * few / float64(max(len(candidates), few))
+	return -distuv.UnitNormal.Quantile(risk)
 }
 
 // explains reports whether a growth is beyond sampling error, and accounts for the regression.
