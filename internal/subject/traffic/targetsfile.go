@@ -76,6 +76,9 @@ func (s Spec) parseTargets(r io.Reader) ([]Target, error) {
 }
 
 func (t *targetsReader) read(line string) (err error) {
+	if strings.Contains(line, "\r") {
+		return errors.New("it has a carriage return within it; save the file with LF or CRLF line ends")
+	}
 	if m := weightLine.FindStringSubmatch(line); m != nil {
 		t.weight, err = strconv.Atoi(m[1])
 		if err != nil || t.weight < 1 {

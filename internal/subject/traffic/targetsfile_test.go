@@ -48,6 +48,7 @@ func TestABadTargetsFileIsRefusedWhole(t *testing.T) {
 		good + "GET http://localhost:0/": "line 2: the URL's port",
 		good + "# weight: 0":             "line 2: a weight",
 		good + "# weight: 2":             "no target after it",
+		"# weight: 2\rGET /a\rGET /b\r":  "line 1: it has a carriage return",
 		good + "G\x00E\x00T\x00":         "line 2 has zero bytes",
 		good + "Name: caf\xe9":           "line 2 is not UTF-8",
 	} {
