@@ -113,6 +113,15 @@ func (u Use) pollsFirst() bool {
 	})
 }
 
+var logging = &Mechanism{
+	Name: "logging", Saves: savesPart,
+	matches: calling("log.", "log/slog.", "go.uber.org/zap.", "github.com/sirupsen/logrus.", "github.com/rs/zerolog."),
+	advise: func(u Use) Advice {
+		return advice(u.called()+" is part of writing a log record",
+			"Log less on this path: at a level that is off in production, for a sample of the calls, or with fewer fields.")
+	},
+}
+
 var regexpMatching = &Mechanism{
 	Name: "regexp", Saves: savesAll,
 	matches: calling("regexp.(*Regexp)."),

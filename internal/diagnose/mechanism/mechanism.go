@@ -50,7 +50,7 @@ const (
 
 // all is in order of precedence: a write under fmt.Fprintf is unbuffered I/O, and a slice that grows there is fmt's.
 var all = []*Mechanism{
-	StackGrowth, UnbufferedIO, repeatedSetup, errorValue, timer, formatting, regexpMatching, reflection,
+	StackGrowth, UnbufferedIO, repeatedSetup, errorValue, timer, logging, formatting, regexpMatching, reflection,
 	splitting, temporaryString, finalConversion, conversion, concatenation, sliceShift, sliceGrowth, mapGrowth,
 	boxing, deferInLoop, closure, freshBuffer, escape, runeByRune, callerLookup, allocatingCall, mapLookup,
 	largeCopy, linearSearch,
@@ -58,7 +58,7 @@ var all = []*Mechanism{
 
 // Names lists every mechanism.
 func Names() []string {
-	names := []string{TypeGrowth, LostInlining, BoundsCheck, RepeatedCall, LostShortcut}
+	names := []string{TypeGrowth, LostInlining, BoundsCheck, RepeatedCall, LostShortcut, Dependency}
 	for _, m := range all {
 		names = append(names, m.Name)
 	}
@@ -110,6 +110,9 @@ func (u Use) callee() evidence.Frame {
 	}
 	return u.Stack[u.Site-1]
 }
+
+// InLibrary reports whether the cost arises in a function that the line calls, other than the runtime's.
+func (u Use) InLibrary() bool { return u.Site > 0 && u.callee().Origin != evidence.Machinery }
 
 // calls reports whether the line itself calls a function that starts with one of the prefixes.
 func (u Use) calls(prefixes ...string) bool { return evidence.HasPrefix(u.callee().Func, prefixes...) }

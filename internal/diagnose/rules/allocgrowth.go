@@ -153,7 +153,7 @@ func (r Regression) explainAllocation(f *Finding, g growth, sameCount bool) {
 	}
 	allocation, own := r.New.use(a.Stack)
 	where := mechanism.Change{Use: allocation, Changes: r.Changes}
-	f.At, f.Escape = a.At(), r.New.escapeAt(allocation.At())
+	f.At, f.Escape = a.At(), r.New.escapeOf(allocation)
 	subject := "it"
 	if _, isModule := r.New.Modules[g.key]; isModule {
 		subject = g.key

@@ -23,7 +23,7 @@ var connectionChurn = &Rule{
 	Title:    "connection churn",
 	Find:     findChurn,
 	Needs:    evidence.Trace,
-	Compare:  ifCostlier,
+	Compare:  compareChurn,
 	Symptoms: []Cause{StackGrowth, GCPressure},
 }
 

@@ -32,6 +32,9 @@ const (
 func (r Regression) Explain() []Finding {
 	r.reversed = r.Changes.Reversed()
 	found := rank(r.compare(false))
+	if slices.ContainsFunc(found, func(f Finding) bool { return f.fromCallers }) {
+		found = filter(found, func(f Finding) bool { return !f.memoryOnly })
+	}
 	if slices.ContainsFunc(found, func(f Finding) bool { return !f.memoryOnly }) {
 		return found
 	}

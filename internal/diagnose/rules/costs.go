@@ -169,12 +169,13 @@ func (c Case) advise(f *Finding, costs functionCosts) {
 	f.Evidence = strings.TrimSpace(f.Evidence + " " + strings.Join(sentences, " "))
 	f.Remedy = strings.Join(remedies, " ")
 	if costs[0].Allocates {
-		f.Escape = c.escapeAt(f.At)
+		f.Escape = c.escapeOf(costs[0].use)
 	}
 }
 
-func (c Case) escapeAt(at evidence.Frame) string {
-	if spot, ok := c.spot(at); ok && at.Origin == evidence.Own && len(spot.Escapes()) > 0 {
+// escapeOf is the compiler's reason for an allocation. It has none for one that a library makes.
+func (c Case) escapeOf(u mechanism.Use) string {
+	if spot, ok := c.spot(u.At()); ok && u.At().Origin == evidence.Own && !u.InLibrary() && len(spot.Escapes()) > 0 {
 		return spot.Escapes()[0].String()
 	}
 	return ""

@@ -98,6 +98,8 @@ type Finding struct {
 	small bool
 	// memoryOnly marks one that explains a regression's allocations, but not its time.
 	memoryOnly bool
+	// fromCallers marks a churn of the connections to a server, not of its own to others.
+	fromCallers bool
 	// behindIO marks a queue whose holder writes to a file.
 	behindIO bool
 	// measured marks a Gain that is a part of a measured regression.

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"go/parser"
 	"os"
 	"path/filepath"
 	"slices"
@@ -153,3 +154,10 @@ type recordedLog string
 func (recordedLog) List(string, bool) Listing { return Listing{} }
 
 func (log recordedLog) Diagnose(string, bool) string { return string(log) }
+
+func TestAClosureIsQuotedBriefly(t *testing.T) {
+	call, err := parser.ParseExpr("sort.Slice(items, func(a, b int) bool { return a < b })")
+	if got := Code(call); err != nil || got != "sort.Slice(items, func…)" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

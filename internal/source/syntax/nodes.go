@@ -73,9 +73,12 @@ func CalleeName(call *ast.CallExpr) string { return calleeName(call) }
 
 var stringLiteral = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]*`")
 
+// closureLiteral is how go/types writes a closure.
+var closureLiteral = regexp.MustCompile(`\(func\(.*? literal\)`)
+
 // Code writes an expression for a sentence. Long strings are left out: they say little, and may be secrets.
 func Code(e ast.Expr) string {
-	code := Abridge(types.ExprString(e))
+	code := Abridge(closureLiteral.ReplaceAllString(types.ExprString(e), "func…"))
 	if call, ok := e.(*ast.CallExpr); ok && strings.HasSuffix(code, "…") {
 		return shorten(Code(call.Fun) + "(…)")
 	}
