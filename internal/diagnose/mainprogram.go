@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/contend/contend/internal/diagnose/collect"
@@ -22,6 +23,8 @@ type programProfiler struct {
 	sides   [2]*mainSide
 	// cpu covers the runs of each side's CPU profile.
 	cpu [2]evidence.Window
+	// children is the part of their CPU time that child processes took.
+	children [2]time.Duration
 }
 
 // ExplainProgram profiles both sides, and returns the causes that grew.
@@ -36,6 +39,7 @@ func (r MainRegression) ExplainProgram(ctx context.Context, measured *program.Pr
 		return nil, err
 	}
 	allocatesMore, err := p.profileAllocs(ctx)
+	p.weighSamples()
 	if r.Memory = r.Memory || allocatesMore; err == nil && r.isWaiting() {
 		err = p.profileWaits(ctx)
 	}
@@ -46,6 +50,7 @@ func (r MainRegression) ExplainProgram(ctx context.Context, measured *program.Pr
 	small := r.CPU.grew() && r.CPU.Ratio < smallChange
 	// If a profile fails, what was found so far stands.
 	for round := 1; small && !settled && round < maxRounds && hasTime(ctx) && p.profileCPU(ctx) == nil; round++ {
+		p.weighSamples()
 		findings, settled = r.explain(p.sides, whole)
 	}
 	for _, s := range p.sides {
@@ -61,6 +66,7 @@ func (p *programProfiler) run(ctx context.Context, side sampler.Side, pass strin
 		return evidence.Window{}, err
 	}
 	s := p.sides[side]
+	p.children[side] += run.Children
 	for _, name := range run.Files {
 		file, err := os.Open(name)
 		if err != nil {
@@ -91,18 +97,45 @@ func (p *programProfiler) profileCPU(ctx context.Context) error {
 			break // so large a change needs few samples
 		}
 	}
-	for side, s := range p.sides {
-		if s.CPU == nil {
-			return errors.New("it has a CPU profile of its own running, or ends without Go's exit")
-		}
-		// The kernel may have sampled less often than it was asked to.
-		count, _ := s.CPU.Total()
-		for i, sample := range s.CPU.Samples {
-			s.CPU.Samples[i].Value = sample.Count * float64(p.cpu[side].CPU) / count
-		}
-		s.CPU.Window = p.cpu[side]
+	if p.sides[sampler.Old].CPU == nil || p.sides[sampler.New].CPU == nil {
+		return errors.New("it has a CPU profile of its own running, or ends without Go's exit")
 	}
 	return nil
+}
+
+func (p *programProfiler) weighSamples() {
+	for side, s := range p.sides {
+		s.weighSamples(p.cpu[side], p.children[side])
+	}
+}
+
+// weighSamples spreads the CPU time of some runs over their samples, since the kernel may have sampled less
+// often than it was asked to. That of child processes is charged to where they are started, in a sample of no count.
+func (s *mainSide) weighSamples(runs evidence.Window, children time.Duration) {
+	s.CPU.Window = runs
+	s.CPU.Samples = slices.DeleteFunc(s.CPU.Samples, func(sample evidence.Sample) bool { return sample.Count == 0 })
+	count, _ := s.CPU.Total()
+	for i, sample := range s.CPU.Samples {
+		s.CPU.Samples[i].Value = sample.Count * float64(runs.CPU-children) / count
+	}
+	if children > 0 {
+		s.CPU.Samples = append(s.CPU.Samples, evidence.Sample{Stack: s.startOfChildren(), Value: float64(children)})
+	}
+}
+
+// startOfChildren is the call that starts processes. It is nil unless the profiles show exactly one.
+func (s *mainSide) startOfChildren() (start evidence.Stack) {
+	for _, sample := range slices.Concat(s.CPU.All(), s.Allocs.All()) {
+		at := sample.Stack.SiteIndex()
+		if at < 1 || !sample.Stack.Has("os.StartProcess") {
+			continue
+		}
+		if start != nil && start[1] != sample.Stack[at] {
+			return nil
+		}
+		start = sample.Stack[at-1:]
+	}
+	return start
 }
 
 // profileAllocs reports whether the new side allocates more, beyond what sampling can account for.

@@ -122,22 +122,23 @@ type view func(rules.Case) rules.Case
 func (r MainRegression) explain(sides [2]*mainSide, waiting view) (findings []result.Finding, settled bool) {
 	old, fresh := sides[sampler.Old], sides[sampler.New]
 	changes := syntax.Diff(old.Source, fresh.Source)
-	compare := func(g Growth, view view) {
+	compare := func(g Growth, onWallClock bool, view view) {
 		regression := rules.Regression{
 			Old: view(old.Case), New: view(fresh.Case), Changes: changes, Ratio: max(g.Ratio, 1), Memory: r.Memory,
+			OnWallClock: onWallClock,
 		}
 		regression.Old.NsPerOp, regression.New.NsPerOp = g.Before, g.Before*regression.Ratio
 		found := regression.Explain()
 		findings, settled = fresh.present(regression.New, found, changes), rules.Settled(found)
 	}
 	if r.isWaiting() {
-		compare(r.Time, waiting)
+		compare(r.Time, true, waiting)
 	}
 	if len(findings) == 0 && (r.CPU.grew() || r.Memory) {
-		compare(r.CPU, workOnly)
+		compare(r.CPU, false, workOnly)
 	}
 	if len(findings) == 0 && r.Time.grew() && !r.isWaiting() && fresh.Serves() {
-		compare(r.Time, waiting)
+		compare(r.Time, true, waiting)
 	}
 	return findings, settled
 }

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"testing"
+	"time"
 
 	"github.com/contend/contend/internal/diagnose/evidence"
 	"github.com/contend/contend/internal/diagnose/rules"
@@ -45,5 +46,32 @@ func TestMoreWaitingIsNotBlamedOnTheCPU(t *testing.T) {
 	regression := MainRegression{Loss: Loss{Time: Growth{Before: 2e6, Ratio: 3}}}
 	if findings, _ := regression.explain(sides, waitsOnly); len(findings) > 0 {
 		t.Errorf("got %+v", findings)
+	}
+}
+
+// A program's own profile cannot show its child processes, whose time must not be spread over its functions.
+func TestTheTimeOfChildProcessesIsChargedToWhereTheyStart(t *testing.T) {
+	crunch := evidence.Stack{{Func: "main.crunch", File: "main.go", Line: 7}}
+	start := evidence.Stack{
+		{Func: "os.StartProcess", Origin: evidence.Library}, {Func: "os/exec.(*Cmd).Run", Origin: evidence.Library},
+		{Func: "main.version", File: "main.go", Line: 20},
+	}
+	for want, allocated := range map[string]evidence.Stack{"main.version": start, "": crunch} {
+		var sides [2]*mainSide
+		for i, children := range []time.Duration{0, time.Second} {
+			sides[i] = &mainSide{Case: rules.Case{Source: syntax.Near(t.TempDir()), Evidence: &evidence.Evidence{
+				CPU:    &evidence.Profile{Samples: []evidence.Sample{{Stack: crunch, Count: 500}}},
+				Allocs: &evidence.Profile{Samples: []evidence.Sample{{Stack: allocated, Count: 1, Value: 64}}},
+			}}}
+			runs := evidence.Window{Wall: 2*time.Second + children, CPU: 2*time.Second + children, Ops: 10}
+			// It is called again after each round of profiles.
+			sides[i].weighSamples(runs, children)
+			sides[i].weighSamples(runs, children)
+		}
+		grown := Growth{Before: 2e8, Ratio: 1.5}
+		findings, _ := MainRegression{Loss: Loss{Time: grown, CPU: grown}}.explain(sides, whole)
+		if got := append(findings, result.Finding{})[0].Function; got != want || len(findings) > 1 {
+			t.Errorf("got %+v, want a finding in %q", findings, want)
+		}
 	}
 }

@@ -38,7 +38,7 @@ const (
 // Explain profiles both sides, and returns the causes that grew.
 func (r Regression) Explain(ctx context.Context) (findings []result.Finding, warnings []string, err error) {
 	small := r.Ratio > 1 && r.Ratio < smallChange
-	regression := rules.Regression{Ratio: r.Ratio, Memory: r.Memory}
+	regression := rules.Regression{Ratio: r.Ratio, Memory: r.Memory, OnWallClock: true}
 	var old, fresh collect.Collected
 	if regression.Old, old, err = r.Old.collect(ctx, r.Ratio == 1); err != nil {
 		return nil, nil, err

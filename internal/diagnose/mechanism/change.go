@@ -12,12 +12,13 @@ import (
 
 // The mechanisms that show only between two revisions.
 const (
-	TypeGrowth   = "type-growth"
-	LostInlining = "lost-inlining"
-	BoundsCheck  = "bounds-check"
-	RepeatedCall = "repeated-call"
-	LostShortcut = "lost-shortcut"
-	Dependency   = "dependency"
+	TypeGrowth      = "type-growth"
+	LostInlining    = "lost-inlining"
+	BoundsCheck     = "bounds-check"
+	RepeatedCall    = "repeated-call"
+	LostShortcut    = "lost-shortcut"
+	Dependency      = "dependency"
+	LostParallelism = "lost-parallelism"
 )
 
 // A Change is a line of the new revision whose cost grew.

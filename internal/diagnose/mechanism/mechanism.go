@@ -58,7 +58,7 @@ var all = []*Mechanism{
 
 // Names lists every mechanism.
 func Names() []string {
-	names := []string{TypeGrowth, LostInlining, BoundsCheck, RepeatedCall, LostShortcut, Dependency}
+	names := []string{TypeGrowth, LostInlining, BoundsCheck, RepeatedCall, LostShortcut, Dependency, LostParallelism}
 	for _, m := range all {
 		names = append(names, m.Name)
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"github.com/contend/contend/internal/diagnose/evidence"
+	"github.com/contend/contend/internal/source/syntax"
 )
 
 // A server that stops keeping its callers' connections spends its time in net/http, below no line
@@ -37,7 +38,9 @@ func (r Regression) grownAccepting() []Finding {
 	if !t.explains(g, anySigmas) || g.is() < manyTimes*g.was() || len(sites) == 0 {
 		return nil
 	}
-	at, found := r.changedSetting(t.onCPU.fresh)
+	at, found := r.changedLine(t.onCPU.fresh, func(spot *syntax.Spot, line int) bool {
+		return closingSetting.MatchString(spot.Text(line))
+	})
 	if !found {
 		at = sites[0].Frame
 	}
@@ -48,23 +51,4 @@ func (r Regression) grownAccepting() []Finding {
 	f.Remedy = "Keep connections open: look for a `Connection: close` header, SetKeepAlivesEnabled(false), a short " +
 		"IdleTimeout or MaxConnectionAge, or a large request body that is left unread."
 	return []Finding{f}
-}
-
-// changedSetting looks for a changed line about connections, in the functions that ran.
-func (r Regression) changedSetting(samples []evidence.Sample) (evidence.Frame, bool) {
-	for _, s := range samples {
-		for _, f := range s.Stack {
-			if edited, _ := r.fresh().edit(f); !edited {
-				continue
-			}
-			spot, _ := r.New.spot(f)
-			first, last := spot.Extent()
-			for f.Line = first; f.Line <= last; f.Line++ {
-				if r.fresh().isTouched(f) && closingSetting.MatchString(spot.Text(f.Line)) {
-					return f, true
-				}
-			}
-		}
-	}
-	return evidence.Frame{}, false
 }

@@ -14,6 +14,8 @@ type Regression struct {
 	Changes  *syntax.Changes
 	// Ratio is the new time per operation over the old, as measured; 1 if time is not what grew.
 	Ratio float64
+	// OnWallClock says that the ratio is of elapsed time, which also grows when less runs in parallel.
+	OnWallClock bool
 	// Memory says that it allocates more.
 	Memory bool
 

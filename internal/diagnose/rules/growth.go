@@ -163,6 +163,27 @@ func (r Regression) blame(g growth) mechanism.Change {
 	return mechanism.Change{Use: use, Changes: r.Changes}
 }
 
+// changedLine finds the first line that the change touched and that fits, in the functions that ran.
+func (r Regression) changedLine(samples []evidence.Sample, fits func(*syntax.Spot, int) bool) (evidence.Frame, bool) {
+	seen := map[string]bool{}
+	for _, s := range samples {
+		for _, f := range s.Stack {
+			if edited, _ := r.fresh().edit(f); seen[f.Func] || !edited {
+				continue
+			}
+			seen[f.Func] = true
+			spot, _ := r.New.spot(f)
+			first, last := spot.Extent()
+			for f.Line = first; f.Line <= last; f.Line++ {
+				if r.fresh().isTouched(f) && fits(spot, f.Line) {
+					return f, true
+				}
+			}
+		}
+	}
+	return evidence.Frame{}, false
+}
+
 // minMechanismGrowth is the part of a function's growth that one mechanism must have, to be named for it.
 const minMechanismGrowth = 0.3
 

@@ -31,6 +31,9 @@ func findHotspots(r Regression, _, _ []Finding) (found []Finding) {
 	if !ok {
 		return nil
 	}
+	if f, ok := r.lostParallelism(t); ok {
+		return []Finding{f}
+	}
 	edited := r.timeNetOfMoves(t, t.onCPU, byEdit)
 	for _, g := range edited {
 		if f, ok := r.editedHotspot(t, g, edited); ok && !r.mayHaveMoved(t, g) {

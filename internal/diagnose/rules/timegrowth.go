@@ -11,17 +11,22 @@ import (
 
 // A timeGrowth is where an operation's time goes on both sides. Two profiles taken seconds apart
 // differ in speed by more than most changes do, so they give only shares: the old side is scaled
-// to 1, and the new side to the measured ratio.
+// to 1, and the new side to the measured ratio. If less runs at once on the new side, that part of
+// the ratio is no work, and is left out.
 type timeGrowth struct {
 	onCPU, offCPU      growth
 	ratio              float64
+	newTotal           float64 // what the new side's samples add up to
 	oldCount, newCount float64 // of samples
 }
 
 func (r Regression) timeGrowth() (timeGrowth, bool) {
-	t := timeGrowth{ratio: r.Ratio}
+	t := timeGrowth{ratio: r.Ratio, newTotal: r.Ratio}
+	if was, is, fell := r.parallelism(); fell {
+		t.newTotal *= is / was
+	}
 	t.onCPU.old, t.offCPU.old, t.oldCount = r.Old.timeShares(1)
-	t.onCPU.fresh, t.offCPU.fresh, t.newCount = r.New.timeShares(r.Ratio)
+	t.onCPU.fresh, t.offCPU.fresh, t.newCount = r.New.timeShares(t.newTotal)
 	t.onCPU, t.offCPU = r.withoutWrappers(t.onCPU), r.withoutWrappers(t.offCPU)
 	return t, r.Ratio > 1 && t.oldCount > 0 && t.newCount > 0
 }
@@ -58,7 +63,7 @@ func (t timeGrowth) standardError(g growth) float64 {
 		share = (min(share, 1)*count + 1) / (count + 2)
 		return share * (1 - share) / count
 	}
-	return math.Sqrt(t.ratio*t.ratio*variance(g.is()/t.ratio, t.newCount) + variance(g.was(), t.oldCount))
+	return math.Sqrt(t.newTotal*t.newTotal*variance(g.is()/t.newTotal, t.newCount) + variance(g.was(), t.oldCount))
 }
 
 // among raises a number of standard errors by how many parts are large enough to be the cause. Of a hundred

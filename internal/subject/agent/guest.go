@@ -29,7 +29,7 @@ var serviceMeter = []string{"guest/meter.go", "profiler/cputime_unix.go", "profi
 
 var guestSources = map[Guest][]string{
 	ProgramMeter:    {"guest/exit.go", "guest/peak.go"},
-	ProgramProfiler: {"guest/exit.go", "guest/profile.go"},
+	ProgramProfiler: {"guest/exit.go", "guest/children_linux.go", "guest/profile.go"},
 	ServiceMeter:    serviceMeter,
 	ServiceProfiler: append([]string{"guest/pprof.go"}, serviceMeter...),
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/contend/contend/internal/measure/sampler"
@@ -23,6 +24,8 @@ func (p *Program) Probed(ctx context.Context) (_ *Program, err error) {
 type Profiled struct {
 	Files     []string
 	Wall, CPU time.Duration
+	// Children is the part of CPU that its child processes took, where that is known.
+	Children time.Duration
 }
 
 // Profile runs one side of a probed program, under one of the guest's passes.
@@ -39,7 +42,14 @@ func (p *Program) Profile(ctx context.Context, side sampler.Side, pass string, e
 	entries, err := os.ReadDir(folder)
 	run := Profiled{Wall: r.wall, CPU: r.cpu()}
 	for _, entry := range entries {
-		run.Files = append(run.Files, filepath.Join(folder, entry.Name()))
+		path := filepath.Join(folder, entry.Name())
+		if entry.Name() != guest.ChildrenFile {
+			run.Files = append(run.Files, path)
+			continue
+		}
+		reported, _ := os.ReadFile(path) // without it, all counts as the program's own
+		nanoseconds, _ := strconv.ParseInt(string(reported), 10, 64)
+		run.Children = time.Duration(nanoseconds)
 	}
 	return run, err
 }

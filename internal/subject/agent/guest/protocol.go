@@ -30,6 +30,9 @@ const (
 	TracePass  = "trace"
 )
 
+// ChildrenFile lies beside a CPU profile, on Linux. It holds the CPU time of child processes, in nanoseconds.
+const ChildrenFile = "children"
+
 // Take returns a setting and removes it, so that a program which starts itself again reports only once.
 func Take(variable string) string {
 	value := os.Getenv(variable)
