@@ -69,7 +69,7 @@ func (v revision) unwrap(samples []evidence.Sample, other map[callPath]float64) 
 	}
 	samples = slices.Clone(samples)
 	for i, b := range best {
-		if lost(b.path) > minExplained*wrapped[b.path] {
+		if b.inner < b.outer && lost(b.path) > minExplained*wrapped[b.path] {
 			samples[i].Stack, changed = slices.Concat(samples[i].Stack[:b.inner], samples[i].Stack[b.outer:]), true
 		}
 	}

@@ -69,6 +69,9 @@ func (c *Changes) ChangedValue(s *Spot) (name string, at Place, ok bool) {
 			}
 		}
 	}
+	if len(c.values[dir]) == 0 {
+		return "", Place{}, false // as is usual, and this is asked of every frame
+	}
 	for _, id := range InFunction[*ast.Ident](s) {
 		if at, changed := c.values[dir][id.Name]; changed && id.Name != "_" {
 			return id.Name, at, true
